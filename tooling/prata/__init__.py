@@ -1,0 +1,1 @@
+"""prata: from a YAML contract to a typed, deduplicated and watched Silver table."""

@@ -1,0 +1,63 @@
+"""What prata's Python needs of an engine."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from prata.errors import PrataError
+
+
+class QueryError(PrataError):
+    """The engine refused a statement. The message is the engine's, and may quote data."""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: tuple[str, ...]
+    rows: Sequence[tuple[Any, ...]]
+
+    def dicts(self) -> list[dict[str, Any]]:
+        return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
+
+
+class Warehouse(ABC):
+    """Silver's catalog is the default one. SQL is standard, with `?` for each parameter."""
+
+    engine: str
+
+    @abstractmethod
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
+        """Runs any statement, and returns its rows if it has some."""
+
+    @abstractmethod
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+        """Appends rows by column name, in one write."""
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[None]:
+        """All or nothing where the engine can; elsewhere each write stands alone, so order them with care."""
+
+    @abstractmethod
+    def tables(self) -> set[str]:
+        """Every table and view, as `schema.name`."""
+
+    @abstractmethod
+    def write_parquet(self, sql: str, path: Path) -> None:
+        """Writes a query's rows as one Parquet file."""
+
+    @abstractmethod
+    def quote(self, name: str) -> str: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def relation(self, table: str) -> str:
+        """`schema.name`, quoted."""
+        return ".".join(map(self.quote, table.split(".", 1)))
+
+    def columns(self, table: str) -> dict[str, str]:
+        """Each column's name and lower-case type, in order."""
+        return {row[0]: row[1].lower() for row in self.query(f"describe {self.relation(table)}").rows}

@@ -1,0 +1,99 @@
+"""Silver in a DuckDB file."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from prata.errors import DataError, RetryableError
+from prata.project import Project
+from prata.warehouse.base import QueryError, Table, Warehouse
+
+_HOLDER = re.compile(r"lock is held in (.+? \(PID \d+\))")
+
+
+def text_literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+class DuckWarehouse(Warehouse):
+    engine = "duckdb"
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
+        try:
+            result = self.connection.execute(sql, list(parameters))
+            return Table(tuple(column[0] for column in result.description or ()), result.fetchall())
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+        if not rows:
+            return
+        import pyarrow
+
+        self.connection.register("prata_new_rows", pyarrow.Table.from_pylist(list(rows)))
+        try:
+            self.query(f"insert into {self.relation(table)} by name select * from prata_new_rows")
+        finally:
+            self.connection.unregister("prata_new_rows")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.query("begin")
+        try:
+            yield
+        except BaseException:
+            self.query("rollback")
+            raise
+        self.query("commit")
+
+    def tables(self) -> set[str]:
+        found = self.query(
+            "select table_schema || '.' || table_name from information_schema.tables"
+            " where table_catalog = current_database()"
+        )
+        return {name for (name,) in found.rows}
+
+    def write_parquet(self, sql: str, path: Path) -> None:
+        self.query(f"copy ({sql}) to {text_literal(path)} (format parquet, compression zstd)")
+
+    def quote(self, name: str) -> str:
+        return '"' + name.replace('"', '""') + '"'
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def database_path(project: Project) -> Path:
+    return project.root / str(project.connection.get("path", ":memory:"))
+
+
+def open_file(project: Project, read_only: bool) -> DuckWarehouse:
+    """Waits for another program to let go of the file. Reading a warehouse that is not there yet finds it empty."""
+    path = database_path(project)
+    if read_only and not path.exists():
+        return DuckWarehouse(duckdb.connect(config=project.duckdb_config))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + project.lock_timeout
+    announced = False
+    while True:
+        try:
+            return DuckWarehouse(duckdb.connect(path, read_only=read_only, config=project.duckdb_config))
+        except duckdb.Error as error:
+            if "lock" not in str(error).lower().replace("block", ""):
+                raise DataError(
+                    f"{path} cannot be opened: {error}. If it is damaged, move it away; `prata run` rebuilds it."
+                ) from None
+            holder = found[1] if (found := _HOLDER.search(str(error))) else "another program"
+        if time.monotonic() >= deadline:
+            raise RetryableError(f"{path} is held by {holder}. Close it there, or raise --lock-timeout.")
+        if not announced:
+            project.progress(f"waiting for {holder} to let go of {path.name}")
+            announced = True
+        time.sleep(0.2)
