@@ -1,0 +1,86 @@
+"""Printing. Results go to standard output; progress and problems go to standard error."""
+
+import csv
+import dataclasses
+import datetime
+import decimal
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+
+import click
+
+_TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _harmless(text: str) -> str:
+    """Data must not be able to steer the terminal."""
+    return _TERMINAL_CONTROLS.sub(lambda found: repr(found[0])[1:-1], text)
+
+
+def say(text: str = "", color: str | None = None) -> None:
+    click.secho(_harmless(text), fg=color)
+
+
+def complain(text: str, color: str = "red") -> None:
+    click.secho(_harmless(text), fg=color, err=True)
+
+
+def show_progress(text: str) -> None:
+    click.secho(f"· {_harmless(text)}", dim=True, err=True)
+
+
+def _plain(value: object) -> object:
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return {field.name: _plain(getattr(value, field.name)) for field in dataclasses.fields(value)}
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, decimal.Decimal):
+        return f"{value:f}"
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, datetime.datetime):
+        return value.isoformat(" ")
+    plain = _plain(value)
+    return "" if plain is None else plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(_plain(value), ensure_ascii=False, indent=2))
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], output_format: str = "table") -> None:
+    if output_format == "json":
+        names = [f"{name}_{n + 1}" if name in columns[:n] else name for n, name in enumerate(columns)]
+        print_json([dict(zip(names, row, strict=True)) for row in rows])
+    elif output_format == "csv":
+        writer = csv.writer(sys.stdout, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows([_cell(value) for value in row] for row in rows)
+    else:
+        _draw(columns, rows)
+
+
+def _draw(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for name in columns:
+        table.add_column(Text(_harmless(name)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(_harmless(_cell(value))) for value in row))
+    # Into a pipe, a folded cell would only break what reads it.
+    Console(width=None if sys.stdout.isatty() else 100_000).print(table)
