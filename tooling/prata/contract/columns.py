@@ -1,0 +1,140 @@
+"""An entity's columns: which there are, and each one's rules."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from prata.contract import literals
+from prata.contract.document import Fields, Text
+from prata.contract.findings import Findings
+from prata.contract.model import Column, DataType, Kind, Place, Tags
+from prata.contract.naming import reduce_name
+from prata.contract.suggest import closest
+
+MAX_NAME_LENGTH = 250
+STRING, TIMESTAMP = DataType("string"), DataType("timestamp")
+Types = dict[str, DataType | None]
+"""None for a type that is already reported as wrong."""
+
+
+def read_tags(fields: Fields, inherited: Tags) -> Tags:
+    return {
+        **inherited,
+        **{str(name): str(value) for name, value in fields.section("tags").items() if value is not None},
+    }
+
+
+def declare_columns(entity: Fields, in_keys: Iterable[Text], in_order: Iterable[Text], findings: Findings) -> Types:
+    declared = entity.section("data_types")
+    types: Types = {str(name): findings.parse(text, literals.parse_type) for name, text in declared.items()}
+    places = {name: declared.at(name) for name in types}
+    for name in in_keys:
+        if name not in types:
+            if meant := closest(name, declared, 0.85):
+                findings.warn(
+                    name.place, f"`{name}` is not in `data_types`, so it is a string. Did you mean `{meant}`?"
+                )
+            types[str(name)], places[str(name)] = STRING, name.place
+    for name in in_order:
+        if name not in types:
+            if "data_types" not in entity.broken:
+                meant = closest(name, types, 0.85)
+                fix = f"Did you mean `{meant}`?" if meant else "Give it a type in `data_types`."
+                findings.warn(name.place, f"`{name}` is named only in `order_by`, so it is read as a timestamp. {fix}")
+            types[str(name)], places[str(name)] = TIMESTAMP, name.place
+    _check_names(places, findings)
+    return types
+
+
+def _check_names(places: dict[str, Place], findings: Findings) -> None:
+    seen: dict[str, str] = {}
+    for name, place in places.items():
+        if len(name) > MAX_NAME_LENGTH:
+            findings.error(place, f"a column's name has at most {MAX_NAME_LENGTH} characters. Shorten it.")
+        elif not re.fullmatch(r"[^\W_]\w*", name):
+            fix = f"Write `{reduce_name(name) or 'coluna'}`, which matches the same header."
+            if "," in name:
+                fix = "Write several columns as a list, like [a, b]."
+            findings.error(
+                place, f"`{name}` cannot name a column: use letters, digits and `_`, and not `_` first. {fix}"
+            )
+        elif (first := seen.setdefault(name.lower(), name)) != name:
+            findings.error(place, f"`{name}` and `{first}` differ only by case. Spell the column one way.")
+
+
+def read_column(
+    name: str, declared: DataType | None, required: bool, entity: Fields, tags: Tags, findings: Findings
+) -> Column:
+    fields = entity.section("columns").section(name)
+    kind = declared.kind if declared else None
+    nulls_from = fields if fields.has("null_values") else entity
+    for header in fields.texts("source"):
+        if not header.strip():
+            findings.error(header.place, "`source` is empty. Give the header as the file has it.")
+    if required and fields.flag("may_be_absent"):
+        message = f"`{name}` is a key or required, so a batch without it is held. Remove `may_be_absent`."
+        findings.warn(fields.at("may_be_absent"), message)
+    if kind:
+        _check_fit(name, kind, fields, findings)
+    low, high = _bounds(kind, fields, findings) if kind else (None, None)
+    case: Any = fields.text("case")
+    return Column(
+        name=name,
+        type=declared or STRING,
+        required=required,
+        source=tuple(map(str, fields.texts("source"))),
+        description=(fields.text("description") or "").strip(),
+        tags=read_tags(fields, tags),
+        case=case,
+        formats=tuple(findings.parse(text, literals.check_format) or "" for text in fields.texts("format")),
+        null_values=tuple(map(str, nulls_from.texts("null_values"))) if nulls_from.has("null_values") else None,
+        round=fields.flag("round"),
+        valid_values=_valid_values(kind, fields, findings) if kind and fields.has("valid_values") else None,
+        pattern=findings.parse(fields.get("pattern"), literals.check_pattern),
+        min=low,
+        max=high,
+        transform=findings.parse(fields.get("transform"), literals.check_sql_expression),
+        may_be_absent=fields.flag("may_be_absent"),
+        references=findings.parse(fields.get("references"), str.strip),
+    )
+
+
+def _check_fit(name: str, kind: Kind, fields: Fields, findings: Findings) -> None:
+    fix = f"and `{name}` is of type {kind}. Remove it, or change the type in `data_types`."
+    if fields.has("format") and kind not in ("date", "timestamp"):
+        findings.error(fields.at("format"), f"`format` is for dates and timestamps, {fix}")
+    if fields.flag("round") and kind != "decimal":
+        findings.warn(fields.at("round"), f"`round` is for decimals, {fix}")
+    for bound in ("min", "max"):
+        if fields.has(bound) and kind == "boolean":
+            findings.error(fields.at(bound), f"`{bound}` is for values with an order, {fix}")
+        elif fields.has(bound) and kind == "string":
+            findings.warn(fields.at(bound), f"`{bound}` compares text letter by letter (10 comes before 9), {fix}")
+
+
+def _bounds(kind: Kind, fields: Fields, findings: Findings) -> tuple[str | None, str | None]:
+    low, high = (findings.parse(fields.get(key), lambda text: literals.canonical(text, kind)) for key in ("min", "max"))
+    if low is not None and high is not None and literals.comparable(low, kind) > literals.comparable(high, kind):
+        findings.error(fields.at("min"), f"`min` ({low}) is over `max` ({high}), so no value is valid. Swap them.")
+    return low, high
+
+
+def _valid_values(kind: Kind, fields: Fields, findings: Findings) -> tuple[str, ...]:
+    values = []
+    for text in fields.texts("valid_values"):
+        value = findings.parse(text, lambda written: literals.canonical(written, kind))
+        if value is None:
+            continue
+        values.append(value)
+        case = fields.text("case")
+        if kind != "string" or fields.has("transform"):
+            continue
+        # Engines map one letter to one letter, where Python makes SS of ß.
+        cased = (
+            "".join(new if len(new := getattr(letter, case)()) == 1 else letter for letter in value) if case else value
+        )
+        if cased != value:
+            findings.error(text.place, f"`case: {case}` never gives `{value}`. Write `{cased}`.")
+        elif value != value.strip():
+            findings.error(text.place, f"values are trimmed, so none is `{value}`. Write `{value.strip()}`.")
+    return tuple(dict.fromkeys(values))

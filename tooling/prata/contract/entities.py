@@ -1,0 +1,95 @@
+"""From an entity's keys, wherever they were written, to the resolved `Entity`."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from prata.contract.columns import read_tags
+from prata.contract.document import Fields, as_list_entry
+from prata.contract.durations import parse_duration
+from prata.contract.findings import Findings
+from prata.contract.identity import Identity
+from prata.contract.locales import check_locale, check_timezone
+from prata.contract.model import Check, Entity, Freshness, Rules, Tags
+from prata.contract.naming import snake_case
+from prata.contract.rules import METADATA_TIMES, check_column_exists, read_rules
+from prata.contract.sources import read_source
+
+MAX_NAME_LENGTH = 120
+_ASSERTIONS = ("domain", "entity", "source_layer", "target_layer")
+
+
+@dataclass(frozen=True)
+class Inherited:
+    """What passes from the project to `config`, and from there to an entity."""
+
+    locale: str | None
+    timezone: str
+    tags: Tags
+
+    def under(self, fields: Fields, findings: Findings) -> "Inherited":
+        return Inherited(
+            # `locale: null` unsets it, and leaves the decision to the data.
+            findings.parse(fields["locale"], check_locale) if "locale" in fields else self.locale,
+            findings.parse(fields.get("timezone"), check_timezone) or self.timezone,
+            read_tags(fields, self.tags),
+        )
+
+
+def merge_flat_file(entity: Fields, flat: Fields, identity: Identity, findings: Findings) -> None:
+    name = snake_case(entity.get("name") or "")
+    for key, truths in (("domain", (identity.domain, identity.schema)), ("entity", (name,))):
+        if flat.get(key) is not None and snake_case(flat[key]) not in truths:
+            message = (
+                f"`{key}` says `{flat[key]}`, but the file's place says `{truths[0]}`. Correct it, or move the file."
+            )
+            findings.error(flat.at(key), message)
+    entity.broken |= flat.broken
+    for key, value in flat.items():
+        if key in _ASSERTIONS:
+            continue
+        if entity.get(key) is None:
+            entity.put(key, value, flat.at(key))
+        elif key == "tags":
+            entity[key].update(value or {})
+        elif value is not None:
+            findings.error(flat.at(key), f"`{key}` is also set at {entity.at(key)}. Keep one.")
+
+
+def read_entity(fields: Fields, config: Fields, identity: Identity, outer: Inherited, findings: Findings) -> Entity:
+    name = snake_case(fields.get("name") or "")
+    if fields.get("name") and not 0 < len(name) <= MAX_NAME_LENGTH:
+        findings.error(fields.at("name"), f"an entity's name has 1 to {MAX_NAME_LENGTH} letters or digits. Rename it.")
+    inherited = outer.under(fields, findings)
+    rules = read_rules(fields, inherited.tags, findings)
+    load_type: Any = fields.text("load_type") or "incremental"
+    return Entity(
+        **asdict(identity),
+        name=name,
+        place=fields.at("name"),
+        source=read_source(config, fields, findings),
+        rules=rules,
+        load_type=load_type,
+        description=(fields.text("description") or "").strip(),
+        locale=inherited.locale,
+        timezone=inherited.timezone,
+        tags=inherited.tags,
+        checks=tuple(Check(as_list_entry(item), item.place) for item in fields.get("checks") or () if item is not None),
+        freshness=_freshness(fields, rules, findings),
+        serve=fields.flag("serve"),
+    )
+
+
+def _freshness(entity: Fields, rules: Rules | None, findings: Findings) -> Freshness | None:
+    fields = entity.section("freshness")
+    max_age, name = findings.parse(fields.get("max_age"), parse_duration), fields.get("column")
+    if max_age is not None and not max_age:
+        findings.error(fields.at("max_age"), "no data is younger than a `max_age` of zero. Write one like 24h.")
+    if rules and name is not None and name not in METADATA_TIMES:
+        kinds = {column.name: column.type.kind for column in rules.columns}
+        exists = check_column_exists(name, kinds, entity, findings)
+        if exists and kinds[name] not in ("date", "timestamp") and "data_types" not in entity.broken:
+            message = (
+                f"freshness needs a date or a timestamp, and `{name}` is of type {kinds[name]}. Name another column."
+            )
+            findings.error(name.place, message)
+    return Freshness(max_age, fields.text("column")) if max_age else None
