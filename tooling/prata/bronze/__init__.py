@@ -1,0 +1,1 @@
+"""Bronze: files and extracts, landed as immutable batches of text."""

@@ -1,0 +1,84 @@
+"""Bronze as the catalog `bronze` of a DuckDB connection."""
+
+import glob
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prata.bronze.store import MANIFEST_FILE, batch_ids, entity_folder, read_manifests
+from prata.contract.model import Entity
+from prata.project import Project
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_MANIFEST_TYPES = {
+    "format_version": "integer",
+    **dict.fromkeys(("kind", "batch_id", "bronze_load_id", "parent_batch_id", "source_system", "domain"), "varchar"),
+    **dict.fromkeys(("entity", "status", "source_file", "source_file_hash"), "varchar"),
+    **dict.fromkeys(("ingestion_at", "as_of"), "timestamp"),
+    "record_count": "bigint",
+    "columns": "struct(header varchar, reduced varchar, name varchar)[]",
+    "schema_hash": "varchar",
+    "has_typed_cells": "boolean",
+    "tags": "json",
+    "reason": "varchar",
+    "accepted_invalid_count": "bigint",
+    "whole_batch": "boolean",
+    **dict.fromkeys(("file_settings", "read_as", "cursor"), "json"),
+}
+
+
+def attach_bronze(
+    connection: "DuckDBPyConnection", project: Project, entities: Iterable[Entity], sql: str | None = None
+) -> None:
+    """A view for each landed entity, and `control.manifests`. Given `sql`, only what it may read is made."""
+    text = (sql or "").lower()
+    lists_tables = sql is None or any(word in text for word in ("information_schema", "duckdb_", "show "))
+    entities = tuple(entities)
+    connection.execute("attach if not exists ':memory:' as bronze (read_write)")
+    for entity in entities:
+        if lists_tables or (entity.bronze_schema in text and entity.name in text):
+            _create_view(connection, project, entity)
+    if lists_tables or "manifests" in text:
+        _create_manifests(connection, project, entities)
+
+
+def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Entity) -> None:
+    folder = entity_folder(project, entity)
+    decisions = {manifest.batch_id for manifest in read_manifests(project, entity) if manifest.kind != "data"}
+    batches = (folder / batch_id for batch_id in batch_ids(project, entity) if batch_id not in decisions)
+    if files := [_file_literal(path) for batch in batches for path in sorted(batch.glob("*.parquet"))]:
+        schema = f"bronze.{_quoted(entity.bronze_schema)}"
+        connection.execute(f"create schema if not exists {schema}")
+        connection.execute(
+            f"create or replace view {schema}.{_quoted(entity.name)} as"
+            f" from read_parquet([{', '.join(files)}], union_by_name = true, hive_partitioning = false)"
+        )
+
+
+def _create_manifests(connection: "DuckDBPyConnection", project: Project, entities: Iterable[Entity]) -> None:
+    paths = (
+        entity_folder(project, entity) / manifest.batch_id / MANIFEST_FILE
+        for entity in entities
+        for manifest in read_manifests(project, entity)
+    )
+    texts = ",".join(path.read_text(encoding="utf-8-sig") for path in paths)
+    columns = ", ".join(
+        f"try_cast(item {'->>' if kind in ('varchar', 'timestamp') else '->'} '{name}' as {kind}) as {_quoted(name)}"
+        for name, kind in _MANIFEST_TYPES.items()
+    )
+    connection.execute("create schema if not exists bronze.control")
+    connection.execute(
+        f"create or replace table bronze.control.manifests as select {columns}"
+        " from (select unnest(json_extract(?, '$[*]')) as item)",
+        [f"[{texts}]"],
+    )
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _file_literal(path: Path) -> str:
+    return "'" + glob.escape(str(path)).replace("'", "''") + "'"

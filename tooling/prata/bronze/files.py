@@ -1,0 +1,137 @@
+"""Lands an entity's files, one batch each."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prata.bronze import store
+from prata.bronze.as_of import as_of_in_name
+from prata.bronze.history import History
+from prata.bronze.limits import Unreadable
+from prata.bronze.locations import SourceFile, local_files
+from prata.bronze.manifest import reduced_header
+from prata.bronze.readers.request import ReadRequest
+from prata.bronze.results import IngestProblem, Outcome, Skipped
+from prata.contract.model import Entity, FileSource
+from prata.errors import ExitStatus, PrataError
+from prata.project import Project
+
+if TYPE_CHECKING:
+    from prata.bronze.writer import BatchWriter
+
+_CHANGING = "it changed while it was read, and waits for the next run"
+
+
+def land_files(project: Project, entity: Entity, source: FileSource, load_id: str) -> Iterator[Outcome]:
+    files = local_files(project.root, source.path)
+    if not files:
+        yield IngestProblem(f"{entity.place}: no file matches `{source.path}` for {entity.id}.", ExitStatus.DONE)
+        return
+    with store.locked(project, entity) as folder:
+        landing = _Landing(project, entity, source, load_id, _HashCache(folder / ".hashes.json"))
+        for file in sorted(files, key=lambda item: landing.history.turn(item.name)):
+            yield landing.take(file)
+        landing.hashes.save()
+
+
+def known_names(entity: Entity) -> frozenset[str]:
+    if entity.rules is None:
+        return frozenset()
+    headers = [header for column in entity.rules.columns for header in column.source or (column.name,)]
+    return frozenset(map(reduced_header, (*headers, *entity.rules.ignore_columns)))
+
+
+class _HashCache:
+    """Spares unchanged files a second read. Losing it costs only time: the manifests say what has landed."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._saved: dict[str, str] = {}
+        self._current: dict[str, str] = {}
+        with suppress(OSError, TypeError, ValueError):
+            self._saved = dict(json.loads(path.read_bytes()))
+
+    def get(self, name: str, stamp: str) -> str | None:
+        if file_hash := self._saved.get(f"{name} {stamp}"):
+            self.put(name, stamp, file_hash)
+        return file_hash
+
+    def put(self, name: str, stamp: str, file_hash: str) -> None:
+        self._current[f"{name} {stamp}"] = file_hash
+
+    def save(self) -> None:
+        if self._current != self._saved:
+            with suppress(OSError):
+                self._path.write_text(json.dumps(self._current))
+
+
+class _Landing:
+    def __init__(self, project: Project, entity: Entity, source: FileSource, load_id: str, hashes: _HashCache) -> None:
+        self._project, self._entity, self._source, self._load_id = project, entity, source, load_id
+        self._settings = {name: value for name, value in vars(source.settings).items() if value is not None}
+        self.history = History(store.read_manifests(project, entity), self._settings, entity.load_type == "full")
+        self.hashes = hashes
+
+    @cached_property
+    def _writer(self) -> "BatchWriter":
+        from prata.bronze.writer import BatchWriter
+
+        return BatchWriter(self._project, self._entity, self._load_id)
+
+    def take(self, file: SourceFile) -> Outcome:
+        try:
+            return self._take(file)
+        except Unreadable as error:
+            return IngestProblem(f"{file.name} cannot be read: {error}")
+        except PrataError as error:
+            return IngestProblem(str(error), error.status)
+        except FileNotFoundError:
+            return Skipped(file.name, "it was moved away while it was read")
+        except OSError as error:
+            return IngestProblem(f"{file.name} cannot be read: {error.strerror or error}. Mend that and run again.")
+
+    def _take(self, file: SourceFile) -> Outcome:
+        is_settled, stamp = file.is_settled(), file.stamp()
+        file_hash = self.hashes.get(file.name, stamp)
+        if file_hash and (skipped := self.history.skip(file.name, file_hash)):
+            return skipped
+        with file.on_disk() as path:
+            with path.open("rb") as stream:
+                file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
+            if is_settled:
+                self.hashes.put(file.name, stamp, file_hash)
+            try:
+                return self.history.skip(file.name, file_hash) or self._land(file, path, stamp, file_hash)
+            except Unreadable:
+                if file.stamp() != stamp:
+                    return Skipped(file.name, _CHANGING)
+                raise
+
+    def _land(self, file: SourceFile, path: Path, stamp: str, file_hash: str) -> Outcome:
+        from prata.bronze.readers.formats import read_file
+
+        settings = self._source.settings
+        as_of = as_of_in_name(file.name, settings.as_of_format) if settings.as_of_format else None
+        self._project.progress(f"{self._entity.id}: landing {file.name}")
+        request = ReadRequest(settings, known_names(self._entity))
+        with self._writer.stage(file.name, as_of) as batch:
+            has_header = False
+            for records in read_file(path, file.name, request):
+                batch.add(records)
+                has_header = True
+            if file.stamp() != stamp:
+                return Skipped(file.name, _CHANGING)
+            parent = self.history.parent(file.name, file_hash)
+            if not has_header:
+                if self._entity.load_type == "full" or parent:
+                    raise Unreadable("it is empty, without even a header. Have it sent again, or remove it.")
+                return Skipped(file.name, "it is empty")
+            manifest = batch.commit(
+                source_file_hash=file_hash, parent_batch_id=parent, file_settings=self._settings, read_as=request.found
+            )
+        self.history.add(manifest)
+        return manifest

@@ -1,0 +1,97 @@
+"""A batch's manifest, as docs/storage.md describes it."""
+
+import functools
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from datetime import datetime
+from typing import Any, Literal
+
+from prata.contract.naming import reduce_name
+
+FORMAT_VERSION = 1
+LANDED = "BRONZE_PROCESSED"
+BatchKind = Literal["data", "correction", "acceptance", "discard"]
+
+
+@dataclass(frozen=True)
+class BronzeColumn:
+    header: str
+    reduced: str
+    name: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Manifest:
+    format_version: int = FORMAT_VERSION
+    kind: BatchKind = "data"
+    batch_id: str
+    bronze_load_id: str = ""
+    parent_batch_id: str | None = None
+    source_system: str = ""
+    domain: str = ""
+    entity: str = ""
+    status: str = LANDED
+    source_file: str = ""
+    source_file_hash: str = ""
+    ingestion_at: datetime
+    as_of: datetime
+    record_count: int = 0
+    columns: tuple[BronzeColumn, ...] = ()
+    schema_hash: str = ""
+    has_typed_cells: bool = False
+    tags: Mapping[str, str] = field(default_factory=dict)
+    reason: str | None = None
+    accepted_invalid_count: int | None = None
+    whole_batch: bool | None = None
+    file_settings: Mapping[str, str | int] = field(default_factory=dict)
+    read_as: Mapping[str, str | int] = field(default_factory=dict)
+    cursor: Mapping[str, str] = field(default_factory=dict)
+
+    def to_json(self) -> str:
+        content = vars(self) | {
+            "ingestion_at": self.ingestion_at.isoformat(" ", "microseconds"),
+            "as_of": self.as_of.isoformat(" ", "microseconds"),
+            "columns": [vars(column) for column in self.columns],
+        }
+        return json.dumps(content, ensure_ascii=False) + "\n"
+
+
+_FIELDS = {item.name for item in fields(Manifest)}
+_SHAPES = {"source_file": str, "source_file_hash": str, "record_count": int, "file_settings": dict, "cursor": dict}
+
+
+def parse_manifest(content: Mapping[str, Any], batch_id: str) -> Manifest:
+    """Raises KeyError, TypeError or ValueError if it is damaged. The folder's name is the batch's identity."""
+    known = {name: value for name, value in content.items() if name in _FIELDS and value is not None}
+    if not all(isinstance(known[name], shape) for name, shape in _SHAPES.items() if name in known):
+        raise TypeError("a field has the wrong type")
+    parsed = {
+        "batch_id": batch_id,
+        "ingestion_at": datetime.fromisoformat(known["ingestion_at"]),
+        "as_of": datetime.fromisoformat(known["as_of"]),
+        "columns": tuple(
+            BronzeColumn(item["header"], item["reduced"], item["name"]) for item in known.get("columns", ())
+        ),
+    }
+    return Manifest(**known | parsed)
+
+
+reduced_header = functools.lru_cache(maxsize=16_384)(reduce_name)
+
+
+def name_columns(headers: Sequence[str]) -> tuple[BronzeColumn, ...]:
+    """No reduced name has two underscores in a row, so `preco__2` can clash with none."""
+    seen: Counter[str] = Counter()
+    columns = []
+    for position, header in enumerate(headers, 1):
+        reduced = reduced_header(header) or f"column_{position}"
+        seen[reduced] += 1
+        columns.append(BronzeColumn(header, reduced, reduced if seen[reduced] == 1 else f"{reduced}__{seen[reduced]}"))
+    return tuple(columns)
+
+
+def schema_hash(columns: Sequence[BronzeColumn]) -> str:
+    return hashlib.sha256(json.dumps([vars(column) for column in columns]).encode()).hexdigest()

@@ -1,0 +1,103 @@
+"""A batch's Parquet files."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from prata.bronze.limits import MIB
+
+HASH_COLUMN = "_metadata_source_record_hash"
+_COUNTERS = ("_metadata_row_number", "_metadata_source_line")
+_GROUP_ROWS = 122_880  # DuckDB's own row group.
+_GROUP_BYTES = 64 * MIB
+
+
+class PartWriter:
+    """Gathers tables into row groups, and writes each while the next is being read."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._parts: list[tuple[Path, pa.Schema]] = []
+        self._file: pq.ParquetWriter | None = None
+        self._waiting: list[pa.Table] = []
+        self._waiting_rows = self._waiting_bytes = 0
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
+
+    def add(self, table: pa.Table) -> None:
+        """`table` has every column that earlier ones had, and perhaps more."""
+        if self._waiting_rows + len(table) // 2 >= _GROUP_ROWS or self._waiting_bytes >= _GROUP_BYTES:
+            self._await_write()
+            self._writing = self._thread.submit(self._write, self._waiting)
+            self._waiting, self._waiting_rows, self._waiting_bytes = [], 0, 0
+        self._waiting.append(table)
+        self._waiting_rows += len(table)
+        self._waiting_bytes += table.get_total_buffer_size()
+
+    def finish(self) -> list[Path]:
+        """The files, all with the same columns."""
+        self._await_write()
+        self._write(self._waiting)
+        self._close_file()
+        _, schema = self._parts[-1]
+        for path, _ in self._parts[:-1]:
+            _widen_file(path, schema)
+        return [path for path, _ in self._parts]
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        with suppress(OSError):  # Only a batch that is being abandoned still has a file open.
+            self._close_file()
+
+    def _await_write(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _close_file(self) -> None:
+        file, self._file = self._file, None
+        if file:
+            file.close()
+
+    def _write(self, tables: Sequence[pa.Table]) -> None:
+        if not tables:
+            return
+        schema = tables[-1].schema
+        if self._file is None or schema != self._parts[-1][1]:
+            self._close_file()
+            self._parts.append((self._folder / f"part-{len(self._parts):05}.parquet", schema))
+            self._file = _open(*self._parts[-1])
+        self._file.write_table(pa.concat_tables(_widen(table, schema) for table in tables))
+
+
+def _open(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(
+        str(path),
+        schema,
+        compression={name: "none" if name == HASH_COLUMN else "snappy" for name in schema.names},
+        use_dictionary=[name for name in schema.names if name not in (HASH_COLUMN, *_COUNTERS)],
+        dictionary_pagesize_limit=MIB // 8,
+        column_encoding=dict.fromkeys(_COUNTERS, "DELTA_BINARY_PACKED"),
+        write_statistics=[*_COUNTERS, "_metadata_batch_id", "_metadata_malformed", "_metadata_typed"],
+        store_schema=False,
+    )
+
+
+def _widen(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    if table.schema == schema:
+        return table
+    present = set(table.column_names)
+    columns = [table[item.name] if item.name in present else pa.nulls(len(table), item.type) for item in schema]
+    return pa.table(columns, names=schema.names).cast(schema)
+
+
+def _widen_file(path: Path, schema: pa.Schema) -> None:
+    """For a part written before a column first showed."""
+    narrow = path.rename(path.with_suffix(".narrow"))
+    with pq.ParquetFile(narrow) as source, _open(path, schema) as target:
+        for group in range(source.num_row_groups):
+            target.write_table(_widen(source.read_row_group(group), schema))
+    narrow.unlink()

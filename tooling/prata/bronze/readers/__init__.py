@@ -1,0 +1,1 @@
+"""One reader for each file format. Each yields `Records`, and raises `Unreadable` with the cause and the fix."""

@@ -1,0 +1,44 @@
+"""What became of each of an entity's inputs."""
+
+from dataclasses import dataclass
+
+from prata.bronze.manifest import Manifest
+from prata.errors import ExitStatus
+
+
+@dataclass(frozen=True)
+class Skipped:
+    source_file: str
+    why: str
+    """Completes "skipped: ..."."""
+    is_landed: bool = False
+    """It is in Bronze already, which is the usual reason and needs no attention."""
+
+
+@dataclass(frozen=True)
+class IngestProblem:
+    message: str
+    status: ExitStatus = ExitStatus.NEEDS_A_PERSON
+    """DONE for a warning."""
+
+
+Outcome = Manifest | Skipped | IngestProblem
+
+
+@dataclass(frozen=True)
+class IngestResult:
+    entity: str
+    """The entity's id."""
+    landed: tuple[Manifest, ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    problems: tuple[IngestProblem, ...] = ()
+
+    @property
+    def status(self) -> ExitStatus:
+        return worst_status([problem.status for problem in self.problems])
+
+
+def worst_status(statuses: list[ExitStatus]) -> ExitStatus:
+    """What needs a person comes before what a retry may mend."""
+    order = (ExitStatus.WRONG_CALL, ExitStatus.NEEDS_A_PERSON, ExitStatus.RETRY)
+    return next((status for status in order if status in statuses), ExitStatus.DONE)

@@ -1,0 +1,88 @@
+"""Where an entity's batches are, what their manifests say, and the lock that lets one writer add to them."""
+
+import json
+import os
+import re
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from prata import clock
+from prata.bronze.manifest import FORMAT_VERSION, Manifest, parse_manifest
+from prata.contract.model import Entity
+from prata.errors import RetryableError, UsageError
+from prata.project import Project
+
+MANIFEST_FILE = "manifest.json"
+STAGING_FOLDER = ".staging"
+_SAFE_NAME = re.compile(r"\w[\w.-]*")
+
+
+def entity_folder(project: Project, entity: Entity) -> Path:
+    return project.bronze_root / entity.bronze_schema / entity.name
+
+
+def batch_ids(project: Project, entity: Entity) -> tuple[str, ...]:
+    """In landing order, decisions included."""
+    try:
+        with os.scandir(entity_folder(project, entity)) as entries:
+            return tuple(sorted(item.name for item in entries if _SAFE_NAME.fullmatch(item.name) and item.is_dir()))
+    except FileNotFoundError:
+        return ()
+
+
+def read_manifests(project: Project, entity: Entity) -> tuple[Manifest, ...]:
+    """In landing order. A batch whose manifest is missing or damaged is left out: the entry gate holds it."""
+    folder = entity_folder(project, entity)
+    found = (_read_manifest(folder / batch_id / MANIFEST_FILE) for batch_id in batch_ids(project, entity))
+    return tuple(manifest for manifest in found if manifest)
+
+
+def _read_manifest(path: Path) -> Manifest | None:
+    try:
+        content = json.loads(path.read_bytes())
+        if (version := int(content.get("format_version", FORMAT_VERSION))) > FORMAT_VERSION:
+            raise UsageError(
+                f"{path}: this batch has format version {version}, and this prata reads up to {FORMAT_VERSION}."
+                " Upgrade prata."
+            )
+        return parse_manifest(content, path.parent.name)
+    except (FileNotFoundError, AttributeError, KeyError, TypeError, ValueError):
+        return None
+
+
+def new_load_id() -> str:
+    return f"load_{clock.now():%Y%m%dT%H%M%S}_{secrets.token_hex(4)}"
+
+
+@contextmanager
+def locked(project: Project, entity: Entity) -> Iterator[Path]:
+    """The entity's folder, for this writer alone. The system drops the lock when a process dies."""
+    from filelock import FileLock, Timeout
+
+    if project.target_settings.bronze_read_only:
+        raise UsageError(
+            f"Target `{project.target}` only reads Bronze (`bronze_read_only` in prata.yml)."
+            " Choose the target that owns it with --target."
+        )
+    folder = entity_folder(project, entity)
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            project.progress(f"waiting for another run to finish writing {entity.id} to Bronze")
+            lock.acquire(timeout=project.lock_timeout)
+    except Timeout:
+        raise RetryableError(
+            f"{entity.id}: another run holds the lock on {folder}. Run again when it ends, or raise --lock-timeout."
+        ) from None
+    try:
+        shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)  # What a killed run left.
+        yield folder
+    finally:
+        shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)
+        lock.release()

@@ -1,0 +1,173 @@
+"""The one way into Bronze: a batch is staged, flushed to disk, and renamed into place."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prata import clock
+from prata.bronze import store
+from prata.bronze.limits import check_column_count
+from prata.bronze.manifest import BronzeColumn, Manifest, name_columns, schema_hash
+from prata.bronze.parts import HASH_COLUMN, PartWriter
+from prata.bronze.records import Records
+from prata.contract.model import Entity
+from prata.errors import DataError
+from prata.project import Project
+
+_ID_TIME = "%Y%m%dT%H%M%S_%f"
+_TICK = timedelta(microseconds=1)
+
+
+@contextmanager
+def open_writer(project: Project, entity: Entity, load_id: str | None = None) -> Iterator["BatchWriter"]:
+    """Holds the entity's lock, for any number of batches."""
+    with store.locked(project, entity):
+        yield BatchWriter(project, entity, load_id or store.new_load_id())
+
+
+class BatchWriter:
+    """Only for the holder of `store.locked`."""
+
+    def __init__(self, project: Project, entity: Entity, load_id: str) -> None:
+        self.entity = entity
+        self.load_id = load_id
+        self.folder = store.entity_folder(project, entity)
+        self._last_landing = _last_landing(store.batch_ids(project, entity))
+
+    def append(self, records: Records, source_file: str, as_of: datetime | None = None, **fields: Any) -> Manifest:
+        """A batch that is already in memory. `fields` are the manifest's: `kind`, `parent_batch_id`, `reason`..."""
+        with self.stage(source_file, as_of) as batch:
+            batch.add(records)
+            return batch.commit(**fields)
+
+    @contextmanager
+    def stage(self, source_file: str, as_of: datetime | None = None) -> Iterator["StagedBatch"]:
+        """Unless it is committed, the batch leaves nothing behind."""
+        moment = self._last_landing = max(clock.now(), self._last_landing + _TICK)
+        batch = StagedBatch(self, f"{moment:{_ID_TIME}}_{secrets.token_hex(3)}", source_file, moment, as_of or moment)
+        try:
+            yield batch
+        finally:
+            batch.close()
+
+
+class StagedBatch:
+    def __init__(self, writer: BatchWriter, batch_id: str, source_file: str, moment: datetime, as_of: datetime) -> None:
+        self.record_count = 0
+        self._writer = writer
+        self._batch_id, self._source_file, self._moment, self._as_of = batch_id, source_file, moment, as_of
+        # One level down, so that no reader's `*/manifest.json` meets it.
+        self._folder = writer.folder / store.STAGING_FOLDER / f".{batch_id}"
+        self._parts = PartWriter(self._folder)
+        self._columns: tuple[BronzeColumn, ...] = ()
+        self._has_typed_cells = False
+        with self._writing():
+            self._folder.mkdir(parents=True)
+
+    def add(self, records: Records) -> None:
+        named = zip(name_columns(records.headers), records.columns, strict=True)
+        kept = set(self._columns)
+        data = {
+            column: values
+            for column, values in named
+            if column.header.strip() or column in kept or _has_values(values, records)
+        }
+        check_column_count(len(data))
+        self._columns = tuple(data)
+        extra = {name: pa.array(values, pa.string()) for name, values in records.extra.items()}
+        table = pa.table({column.name: values for column, values in data.items()} | self._metadata(records) | extra)
+        with self._writing():
+            self._parts.add(table)
+        self.record_count += len(records)
+        self._has_typed_cells |= records.typed is not None and records.typed.null_count < len(records)
+
+    def commit(self, **fields: Any) -> Manifest:
+        entity = self._writer.entity
+        manifest = Manifest(
+            batch_id=self._batch_id,
+            bronze_load_id=self._writer.load_id,
+            source_system=entity.source_system,
+            domain=entity.schema,
+            entity=entity.name,
+            source_file=self._source_file,
+            ingestion_at=self._moment,
+            as_of=self._as_of,
+            record_count=self.record_count,
+            columns=self._columns,
+            schema_hash=schema_hash(self._columns),
+            has_typed_cells=self._has_typed_cells,
+            tags=dict(entity.tags),
+            **fields,
+        )
+        with self._writing():
+            parts = self._parts.finish()
+            (self._folder / store.MANIFEST_FILE).write_bytes(manifest.to_json().encode())
+            for path in (*parts, self._folder / store.MANIFEST_FILE, self._folder):
+                _flush(path)
+            self._folder.rename(self._writer.folder / self._batch_id)
+        with suppress(OSError):  # It has landed, whatever this says.
+            _flush(self._writer.folder)
+        return manifest
+
+    def close(self) -> None:
+        self._parts.close()
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _metadata(self, records: Records) -> dict[str, pa.Array]:
+        count, first = len(records), self.record_count + 1
+        zeros, no_text = pa.repeat(pa.scalar(0, pa.int32()), count), pa.nulls(count, pa.string())
+        numbers = records.row_numbers
+        return {
+            "_metadata_batch_id": pa.DictionaryArray.from_arrays(zeros, [self._batch_id]),
+            "_metadata_source_file": pa.DictionaryArray.from_arrays(zeros, [self._source_file]),
+            "_metadata_ingestion_at": pa.repeat(pa.scalar(self._moment, pa.timestamp("us")), count),
+            "_metadata_as_of": pa.repeat(pa.scalar(self._as_of, pa.timestamp("us")), count),
+            "_metadata_row_number": pa.arange(first, first + count) if numbers is None else pa.array(numbers, "int64"),
+            "_metadata_source_line": pa.nulls(count, pa.int64()) if records.lines is None else records.lines,
+            HASH_COLUMN: records.hashes,
+            "_metadata_malformed": no_text if records.malformed is None else records.malformed,
+            "_metadata_typed": no_text if records.typed is None else records.typed,
+        }
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno else error
+            raise DataError(
+                f"{self._source_file} did not land, as {self._writer.folder} cannot be written: {cause}."
+                " Free some space or mend the permissions, and run again."
+            ) from None
+
+
+def _has_values(values: pa.Array, records: Records) -> bool:
+    """A broken record spills into a nameless column without making it one."""
+    if records.malformed is not None:
+        values = values.filter(records.malformed.is_null())
+    return bool(pc.any(pc.not_equal(pc.utf8_trim_whitespace(values), "")).as_py())
+
+
+def _last_landing(batch_ids: tuple[str, ...]) -> datetime:
+    for batch_id in reversed(batch_ids):
+        with suppress(ValueError):
+            return datetime.strptime(batch_id.rpartition("_")[0], _ID_TIME)
+    return datetime.min
+
+
+def _flush(path: Path) -> None:
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,66 @@
+"""`prata ingest`."""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from prata.cli.options import format_option, pass_project, selection_argument
+from prata.cli.output import complain, print_json, say
+
+if TYPE_CHECKING:
+    from prata.bronze.results import IngestResult
+    from prata.project import Project
+
+_MOST_LINES = 10
+
+
+@click.command()
+@selection_argument
+@format_option()
+@pass_project
+def ingest(project: "Project", selection: tuple[str, ...], output_format: str) -> None:
+    """Land what is new in Bronze."""
+    from prata.api import selected_entities
+    from prata.bronze.ingest import ingest_entities
+    from prata.bronze.results import worst_status
+
+    results = ingest_entities(project, selected_entities(project, selection))
+    if output_format == "json":
+        print_json(results)
+    else:
+        print_ingest(results)
+    sys.exit(worst_status([result.status for result in results]))
+
+
+def print_ingest(results: Sequence["IngestResult"]) -> None:
+    """What landed and what was skipped, on standard output; problems, on standard error."""
+    for result in results:
+        _print_files(result)
+    for problem in dict.fromkeys(problem for result in results for problem in result.problems):
+        complain(problem.message, "red" if problem.status else "yellow")
+
+
+def _print_files(result: "IngestResult") -> None:
+    if len(result.landed) > _MOST_LINES:
+        rows = sum(manifest.record_count for manifest in result.landed)
+        say(f"{result.entity}: landed {len(result.landed):,} files, {_rows(rows)}")
+    else:
+        for manifest in result.landed:
+            replaces = f", in place of {manifest.parent_batch_id}" if manifest.parent_batch_id else ""
+            rows_as = f"{_rows(manifest.record_count)}, as batch {manifest.batch_id}"
+            say(f"{result.entity}: landed {manifest.source_file}, {rows_as}{replaces}")
+    known = [item for item in result.skipped if item.is_landed]
+    if len(known) > _MOST_LINES:
+        say(f"{result.entity}: skipped {len(known):,} files: already landed")
+    for item in result.skipped:
+        if not item.is_landed or len(known) <= _MOST_LINES:
+            say(f"{result.entity}: skipped {item.source_file}: {item.why}", None if item.is_landed else "yellow")
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'' if count == 1 else 's'}"
+
+
+COMMANDS = [ingest]
