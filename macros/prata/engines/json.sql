@@ -1,0 +1,22 @@
+{# Compact JSON text from a list of [name, text_sql], with the keys in order and nulls kept. #}
+{% macro prata_json_object(pairs) %}
+    {% set arguments = [] %}
+    {% for name, text_sql in pairs %}
+        {% do arguments.append(prata_literal(name) ~ ', cast(' ~ text_sql ~ ' as string)') %}
+    {% endfor %}
+    {{ return(adapter.dispatch('prata_json_object')(arguments | join(', ')) if pairs else "'{}'") }}
+{% endmacro %}
+
+{% macro default__prata_json_object(arguments) -%}
+    cast(json_object({{ arguments }}) as string)
+{%- endmacro %}
+
+{% macro spark__prata_json_object(arguments) -%}
+    to_json(named_struct({{ arguments }}), map('ignoreNullFields', 'false'))
+{%- endmacro %}
+
+
+{# A JSON array of expressions that are JSON text already. Nulls are left out. #}
+{% macro prata_json_array(items) %}
+    {{ return("('[' || concat_ws(',', " ~ items | join(', ') ~ ") || ']')" if items else "'[]'") }}
+{% endmacro %}

@@ -1,0 +1,60 @@
+{# Any text as a SQL literal; none is a null of the text type. #}
+{% macro prata_literal(text) %}
+    {{ return('cast(null as string)' if text is none else adapter.dispatch('prata_literal')(text | string)) }}
+{% endmacro %}
+
+{% macro default__prata_literal(text) %}
+    {% set quoted = "'" ~ text.replace("'", "''") ~ "'" %}
+    {{ return('(' ~ quoted.replace('\x00', "' || chr(0) || '") ~ ')' if '\x00' in text else quoted) }}
+{% endmacro %}
+
+{# Spark also fills in ${name} inside literals, so the brace is written as an escape. #}
+{% macro spark__prata_literal(text) %}
+    {% set escaped = text.replace('\\', '\\\\').replace("'", "\\'") %}
+    {{ return("'" ~ escaped.replace('\x00', '\\u0000').replace('${', '$\\u007B') ~ "'") }}
+{% endmacro %}
+
+
+{# `letter_case` is upper or lower. Each letter maps to one letter, whatever stands beside it. #}
+{% macro prata_change_case(sql, letter_case) %}
+    {{ return(adapter.dispatch('prata_change_case')(sql, letter_case)) }}
+{% endmacro %}
+
+{% macro default__prata_change_case(sql, letter_case) -%}
+    {{ letter_case }}({{ sql }})
+{%- endmacro %}
+
+{% macro spark__prata_change_case(sql, letter_case) -%}
+    {{ letter_case }}(translate({{ sql }}, {{ "'ß', 'ẞ'" if letter_case == 'upper' else "'İΣ', 'iσ'" }}))
+{%- endmacro %}
+
+
+{% macro prata_sha256(text_sql) %}
+    {{ return(adapter.dispatch('prata_sha256')(text_sql)) }}
+{% endmacro %}
+
+{% macro default__prata_sha256(text_sql) -%}
+    sha256({{ text_sql }})
+{%- endmacro %}
+
+{% macro spark__prata_sha256(text_sql) -%}
+    sha2({{ text_sql }}, 256)
+{%- endmacro %}
+
+
+{# A user's `expression` over `value`. Gives T (text) or V (any other type) and then the result as text,
+   or null where the expression raises. #}
+{% macro prata_try_expression(expression, value_sql) %}
+    {{ return(adapter.dispatch('prata_try_expression')('(' ~ expression ~ '\n)', value_sql)) }}
+{% endmacro %}
+
+{% macro default__prata_try_expression(expression, value_sql) -%}
+    try(list_transform([{{ value_sql }}], lambda value: concat(
+        case when typeof({{ expression }}) = 'VARCHAR' then 'T' else 'V' end, cast({{ expression }} as string)))[1])
+{%- endmacro %}
+
+{# Spark cannot catch an error in a row: there, the expression has to use the try_ functions. #}
+{% macro spark__prata_try_expression(expression, value_sql) -%}
+    transform(array({{ value_sql }}), value -> concat_ws('',
+        case when typeof({{ expression }}) = 'string' then 'T' else 'V' end, cast({{ expression }} as string)))[0]
+{%- endmacro %}

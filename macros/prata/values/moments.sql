@@ -1,0 +1,112 @@
+{# The value of a `_raw` in ISO form, or with slashes in the batch's order. #}
+{% macro prata_common_moment(column, reading, i) %}
+    {% if column.get('formats') %}
+        {{ return(none) }}
+    {% endif %}
+    {% set raw, clock = '_raw_' ~ i, '(?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d' %}
+    {% set iso_day, iso_clock = '[12]\\d{3}-\\d\\d-\\d\\d', '[ T]' ~ clock ~ '(?:[.]\\d{1,6})?' %}
+    {% set moment -%}
+        case {% for order in ([reading.date_order] if reading.get('date_order') else ['dmy', 'mdy']) -%}
+            when _convention_{{ i }} = '{{ order }}' and {{ prata_matches(raw, '\\d\\d/\\d\\d/[12]\\d{3}(?: %s)?' % clock) }}
+            then {{ prata_slashed_timestamp(raw, order) }}
+        {% endfor -%}
+        when {{ prata_matches(raw, '%s(?:%s)?' % (iso_day, iso_clock)) }}
+        then try_cast({{ raw }} as {{ prata_sql_type({'type': 'timestamp'}) }})
+        {%- if column.type == 'timestamp' %}
+            when {{ prata_matches(raw, iso_day ~ iso_clock ~ '(?:Z|[-+](?:0\\d|1[0-4])(?::[0-5]\\d)?)') }}
+            then {{ prata_wall_clock(raw, reading.get('timezone') or 'UTC') }}
+        {%- endif %} end
+    {%- endset %}
+    {{ return('cast(%s as date)' % moment if column.type == 'date' else moment) }}
+{% endmacro %}
+
+
+{# The steps from `_text` to `_parsed` and `_ambiguous`. #}
+{% macro prata_moment_steps(column, reading, i) %}
+    {% set steps = (prata_stated_format_steps if column.get('formats') else prata_usual_form_steps)(column, reading, i) %}
+    {% set last = {'_parsed': 'case when year(_moment_%s) between 1 and 9999 then _moment_%s end' % (i, i)} %}
+    {% if not column.get('formats') %}
+        {% set ambiguous -%}
+            _clock_{{ i }} is not null and least(_month_{{ i }}, _day_{{ i }}) between 1 and 12
+            and (length(_year_{{ i }}) = 2 or _swap_{{ i }} is null and _year_{{ i }} <> '0000')
+        {%- endset %}
+        {% do last.update({'_ambiguous': ambiguous}) %}
+    {% endif %}
+    {{ return(steps + [last]) }}
+{% endmacro %}
+
+
+{# `_swap` says whether the month was written first, and is null where nothing settles that. #}
+{% macro prata_usual_form_steps(column, reading, i) %}
+    {% set year, month, day, swap = '_year_' ~ i, '_month_' ~ i, '_day_' ~ i, '_swap_' ~ i %}
+    {% set steps = prata_field_steps(prata_usual_fields(prata_moment_words('_text_' ~ i)), i) %}
+    {% set settled -%}
+        case when _kind_{{ i }} = 'fixed' or {{ day }} > 12 or {{ day }} = {{ month }} then false when {{ month }} > 12 then true
+        when _convention_{{ i }} <> 'open' then _convention_{{ i }} = 'mdy' end
+    {%- endset %}
+    {% do steps[-1].update({'_swap': settled}) %}
+    {% set iso = prata_iso_text(year, 'if(%s, %s, %s)' % (swap, day, month), 'if(%s, %s, %s)' % (swap, month, day), '_clock_' ~ i) %}
+    {{ return(steps + [
+        {'_iso': 'case when length(%s) = 4 and %s is not null then %s end' % (year, swap, iso)},
+        {'_moment': prata_moment_value(column, reading, '_iso_' ~ i, '_offset_' ~ i)},
+    ]) }}
+{% endmacro %}
+
+
+{# The first format that reads the text wins. A typed date has no format, so it is read as the ISO that it is. #}
+{% macro prata_stated_format_steps(column, reading, i) %}
+    {% set words, typed = '_words_' ~ i, prata_arrived_typed(column, reading, i) %}
+    {% set forms = [] %}
+    {% if typed %}
+        {% do forms.append("case when %s and %s like '____-__-__%%' then %s end" % (typed, words, prata_usual_fields(words))) %}
+    {% endif %}
+    {% for format in column.formats %}
+        {% do forms.append(prata_format_fields(words, format)) %}
+    {% endfor %}
+    {% set steps, moments = [{}, {}, {}, {}], [] %}
+    {% for fields in forms %}
+        {% set tag = loop.index | string %}
+        {% set n = tag ~ '_' ~ i %}
+        {% set year -%}
+            case when length(_year{{ n }}) = 4 then '' when _year{{ n }} < '69' then '20' else '19' end || _year{{ n }}
+        {%- endset %}
+        {% set iso = prata_iso_text(year, '_month' ~ n, '_day' ~ n, '_clock' ~ n) %}
+        {% if fields.count("|ordinal'") %}
+            {% set day = "try_cast(nullif(%s, '0000') || '-01-01' as date) + (_day%s - 1)" % (year, n) %}
+            {% set iso = "case when year(%s) = try_cast(%s as int) then cast(%s as string) || ' ' || _clock%s end" % (day, year, day, n) %}
+        {% endif %}
+        {% for step in prata_field_steps(fields, i, tag) + [{'_iso' ~ tag: iso}] %}
+            {% do steps[loop.index0].update(step) %}
+        {% endfor %}
+        {% do moments.append(prata_moment_value(column, reading, '_iso' ~ n, '_offset' ~ n)) %}
+    {% endfor %}
+    {{ return([{'_words': prata_moment_words('_text_' ~ i)}] + steps + [{'_moment': 'coalesce(' ~ moments | join(', ') ~ ')'}]) }}
+{% endmacro %}
+
+
+{% macro prata_moment_vote_steps(column, choice, i) %}
+    {% set month, day = '_month_' ~ i, '_day_' ~ i %}
+    {% set fields = prata_rewrite(prata_moment_words('_text_' ~ i), [prata_either_order_rule(), prata_clock_rule()]) %}
+    {% set iso = prata_iso_text('_year_' ~ i, 'least(%s, %s)' % (month, day), 'greatest(%s, %s)' % (month, day), '_clock_' ~ i) %}
+    {% set vote -%}
+        case when length(_year_{{ i }}) = 4 and greatest({{ month }}, {{ day }}) > 12
+            and try_cast({{ iso }} as {{ prata_sql_type({'type': 'timestamp'}) }}) is not null
+        then if({{ day if choice.order[0] == 'dmy' else month }} > 12, 1, -1) end
+    {%- endset %}
+    {{ return(prata_field_steps(fields, i) + [{'_vote': vote}]) }}
+{% endmacro %}
+
+
+{# The `when` clauses that give the vote of a date in a common form. #}
+{% macro prata_common_moment_vote(choice, raw) -%}
+    {%- set late_days = [('1[3-9]|2[0-8]', '0[1-9]|1[0-2]'), ('29|30', '0[13-9]|1[0-2]'), ('31', '0[13578]|1[02]')] -%}
+    {%- for order in choice.order[:1 if choice.locale else 2] %}
+        {%- set days = [] %}
+        {%- for pair in late_days %}
+            {%- do days.append('(?:%s)/(?:%s)' % (pair if order == 'dmy' else pair[::-1])) %}
+        {%- endfor %}
+        when {{ prata_matches(raw, '(?:%s)/[12]\\d{3}(?: (?:[01]\\d|2[0-3])(?::[0-5]\\d){1,2})?' % days | join('|')) }}
+        then {{ 1 if loop.first else -1 }}
+    {%- endfor %}
+    when {{ prata_matches(raw, '(?:(?:0\\d|1[0-2])/){2}.*|\\d{4}.*') }} then 0
+{%- endmacro %}

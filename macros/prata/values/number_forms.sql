@@ -1,0 +1,39 @@
+{# The steps from `_text` to `_bare` (no currency, its sign in front), and whether that is a number with a decimal
+   point (`_point`) and with a decimal comma (`_comma`). #}
+{% macro prata_number_form_steps(column, i) %}
+    {% set currency -%}
+        (?:(?i:[a-z]{0,3}\$|u\$s|\$u|s/\.?|bs\.?|gs\.?)|[¢-¥\x{20a0}-\x{20bf}]|BRL|USD|EUR|GBP|ARS|BOB|CLP|COP|MXN|PEN|PYG|UYU)
+    {%- endset %}
+    {% set bare = prata_rewrite("replace(_text_%s, '−', '-')" % i, [
+        ['[' ~ prata_spaces() ~ ']+', ' '],
+        ['^([-+(]?) ?' ~ currency ~ ' ?(.*)$|^(.*?) ?' ~ currency ~ ' ?([-)]?)$', '\\1\\2\\3\\4'],
+        ['^(?:[(] ?(.*?) ?[)]|(.*?) ?-)$', '-\\1\\2'],
+    ]) %}
+    {% set fits = {} %}
+    {% for name, mark, group in (('_point', '[.]', ','), ('_comma', ',', '[.]')) %}
+        {% set form -%}
+            (?:[-+] ?)?(?:[1-9]\d{0,2}(?:(?:{{ group }}\d{3})+|(?: \d{3})+)(?:{{ mark }}\d+)?|(?:\d+|\d*{{ mark }}\d+)
+            {{- '(?:[eE][-+]?\\d{1,3})?' if column.type == 'double' }})
+        {%- endset %}
+        {% do fits.update({name: prata_matches('_bare_' ~ i, form)}) %}
+    {% endfor %}
+    {{ return([{'_bare': bare}, fits]) }}
+{% endmacro %}
+
+
+{% macro prata_number_vote_steps(column, choice, i) %}
+    {% set first, second = ('_comma_', '_point_') if choice.order[0] == ',' else ('_point_', '_comma_') %}
+    {% set vote = 'cast(%s as int) - cast(%s as int)' % (first ~ i, second ~ i) %}
+    {{ return(prata_number_form_steps(column, i) + [{'_vote': vote}]) }}
+{% endmacro %}
+
+
+{# The `when` clauses that give the vote of a number in a common form. #}
+{% macro prata_common_number_vote(choice, raw) -%}
+    when not (contains({{ raw }}, ',') or contains({{ raw }}, '.')) then 0
+    {%- for mark in choice.order[:1 if choice.locale else 2] %}
+        {%- set group = '[.]' if mark == ',' else ',' %}
+        when {{ prata_matches(raw, '-?(?:\\d+|[1-9]\\d{0,2}(?:%s\\d{3})+)[%s](?:\\d\\d?|\\d{4,})' % (group, mark)) }}
+        then {{ 1 if loop.first else -1 }}
+    {%- endfor %}
+{%- endmacro %}

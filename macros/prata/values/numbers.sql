@@ -1,0 +1,92 @@
+{% macro prata_precision_and_scale(column) %}
+    {{ return((column.precision, column.get('scale') or 0) if column.get('precision') else (18, 4)) }}
+{% endmacro %}
+
+
+{# The value of a `_raw` that needs no cleaning, no rounding and no choice between readings. #}
+{% macro prata_common_number(column, reading, i) -%}
+    {%- set raw, sql_type = '_raw_' ~ i, prata_sql_type(column) -%}
+    {%- set precision, scale = {'integer': (18, 0), 'double': (60, 30)}.get(column.type) or prata_precision_and_scale(column) -%}
+    {#- A double's -0 is left to the whole grammar, which drops the sign. -#}
+    {%- set sign = '(?:-[1-9])?' if column.type == 'double' else '-?' -%}
+    {%- set fraction = '\\d{1,%d}' % scale -%}
+    {%- set mark = reading.get('decimal_mark') -%}
+    case
+    {%- if not scale %}
+        when {{ prata_matches(raw, '-?\\d{1,%d}' % precision) }} then try_cast({{ raw }} as {{ sql_type }})
+    {%- else %}
+        {%- for mark in ([mark] if mark else ['.', ',']) %}
+            {%- set group = '.' if mark == ',' else ',' %}
+            {%- set whole = '(?:%s\\d{1,30}|-?[1-9]\\d{0,2}(?:[%s]\\d{3}){1,9})' % (sign, group) %}
+            when _convention_{{ i }} = '{{ mark }}' and not _typed_{{ i }}
+                and {{ prata_matches(raw, '%s(?:[%s]%s)?' % (whole, mark, fraction)) }}
+            then try_cast(replace(replace({{ raw }}, '{{ group }}', ''), ',', '.') as {{ sql_type }})
+        {%- endfor %}
+        when (_typed_{{ i }} or {{ raw }} not like '%.___') and {{ prata_matches(raw, '%s\\d{1,30}(?:[.]%s)?' % (sign, fraction)) }}
+        then try_cast({{ raw }} as {{ sql_type }})
+    {%- endif %} end
+{%- endmacro %}
+
+
+{# The steps from `_text`, by way of `_plain` (a sign, digits, a point), to `_parsed` and `_ambiguous`. #}
+{% macro prata_number_steps(column, reading, i) %}
+    {% set bare, point, comma, plain = '_bare_' ~ i, '_point_' ~ i, '_comma_' ~ i, '_plain_' ~ i %}
+    {% set typed = prata_arrived_typed(column, reading, i) %}
+    {% set chosen -%}
+        case {% if typed %}when {{ typed }} and {{ prata_matches(bare, '-?\\d*[.]?\\d+(?:[eE][-+]?\\d{1,3})?') }} then {{ bare }}
+        {% endif -%}
+        when {{ point }} and (not {{ comma }} or _convention_{{ i }} = '.' or translate({{ bare }}, ',.', '') = {{ bare }})
+        then translate({{ bare }}, ', ', '')
+        when {{ comma }} and (not {{ point }} or _convention_{{ i }} = ',') then translate({{ bare }}, ',. ', '.') end
+    {%- endset %}
+    {% set steps = prata_number_form_steps(column, i) + [{'_plain': chosen}] %}
+    {% if column.type == 'double' %}
+        {% set parsed = prata_parse_double(plain) %}
+    {% elif typed %}
+        {% do steps.extend(prata_exponent_steps(plain, i)) %}
+        {% set parsed = prata_parse_exact(column, '_expanded_' ~ i) %}
+    {% else %}
+        {% set parsed = prata_parse_exact(column, plain) %}
+    {% endif %}
+    {{ return(steps + [{'_parsed': parsed, '_ambiguous': '%s and %s is null' % (point, plain)}]) }}
+{% endmacro %}
+
+
+{# Null for what overflows to infinity or underflows to zero. #}
+{% macro prata_parse_double(plain) -%}
+    case when {{ prata_matches(plain, '[-+0.]+(?:[eE].*)?') }} then cast(0 as double)
+    when abs(try_cast({{ plain }} as double)) between 4.9e-324 and 1.7976931348623157e308
+    then try_cast({{ plain }} as double) end
+{%- endmacro %}
+
+
+{# Casts round half away from zero. DuckDB's lets 99.995 round up to one digit more than decimal(4,2) has. #}
+{% macro prata_parse_exact(column, plain) -%}
+    {%- set precision, scale = (38, 0) if column.type == 'integer' else prata_precision_and_scale(column) -%}
+    {%- set refused = '[-+]?0*9{%d}[.]9{%d}[5-9]\\d*' % (precision - scale, scale) if column.get('round')
+        else '.*[.]\\d{%d}0*[1-9]\\d*' % scale -%}
+    {%- set number = 'try_cast(%s as decimal(%d,%d))' % (plain, precision, scale) -%}
+    case when not {{ prata_matches(plain, refused) }}
+    then {{ 'try_cast(%s as bigint)' % number if column.type == 'integer' else number }} end
+{%- endmacro %}
+
+
+{# `_expanded` is `plain` without its exponent. The point moves in the text, so that no digit is lost. #}
+{% macro prata_exponent_steps(plain, i) %}
+    {% set digits, whole, exponent = '_digits_' ~ i, '_whole_' ~ i, '_exponent_' ~ i %}
+    {% set mantissa = "translate(split_part(lower(%s), 'e', 1), '-+', '')" % plain %}
+    {% set padded = "repeat('0', abs(%s)) || %s || repeat('0', abs(%s) + 1)" % (exponent, digits, exponent) %}
+    {% set cut = '%s + abs(%s) + %s' % (whole, exponent, exponent) %}
+    {% set expanded -%}
+        case when {{ exponent }} is null then {{ plain }} else case when {{ plain }} like '-%' then '-0' else '0' end
+        || left({{ padded }}, {{ cut }}) || '.' || substr({{ padded }}, {{ cut }} + 1) end
+    {%- endset %}
+    {{ return([
+        {
+            '_digits': "replace(%s, '.', '')" % mantissa,
+            '_whole': "length(split_part(%s, '.', 1))" % mantissa,
+            '_exponent': "cast(nullif(split_part(lower(%s), 'e', 2), '') as int)" % plain,
+        },
+        {'_expanded': expanded},
+    ]) }}
+{% endmacro %}

@@ -1,0 +1,56 @@
+{# Reads `raw_i` of `rows` into `value_i` and `error_i`, for the column at each index i, beside the columns in `keep`.
+
+   `rows` also has `_origin`, the batch whose evidence applies, and `typed_i`, whether the cell arrived typed.
+   `evidence` holds the result of prata_evidence_sql, or is none. #}
+{% macro prata_values_sql(columns, reading, rows, evidence, keep) %}
+    {% set inputs = [] %}
+    {% set outputs = keep | list %}
+    {% for name in keep %}
+        {% do inputs.append('r.' ~ name) %}
+    {% endfor %}
+    {% for column in columns %}
+        {% set i = loop.index0 %}
+        {% do inputs.append('r.raw_%d as _raw_%d, r.typed_%d as _typed_%d' % (i, i, i, i)) %}
+        {% do outputs.append('value_%d, error_%d' % (i, i)) %}
+        {% set choice = prata_conventions(column, reading) %}
+        {% if choice %}
+            {% set settled = 'e.convention_%d, ' % i if evidence else '' %}
+            {% do inputs.append("coalesce(%s'%s') as _convention_%d" % (settled, choice.locale or 'open', i)) %}
+        {% endif %}
+    {% endfor %}
+    {% set source -%}
+        select {{ inputs | join(', ') }} from {{ rows }} as r
+        {%- if evidence %} left join {{ evidence }} as e on e._origin = r._origin{% endif %}
+    {%- endset %}
+    {% set steps = prata_steps_sql(source, prata_value_steps, columns, reading) %}
+    {{ return('select ' ~ outputs | join(', ') ~ ' from (' ~ steps ~ ') as s') }}
+{% endmacro %}
+
+
+{# Most cells are in a common form that one test recognises (`_common`). Only the others are cleaned (`_text`) and
+   go through the type's whole grammar (`_parsed`, `_ambiguous`). #}
+{% macro prata_value_steps(column, reading, i) %}
+    {% set kind = column.get('type', 'string') %}
+    {% set text = '_text_' ~ i %}
+    {% set corrupt = "contains(%s, '\ufffd')" % text %}
+    {% if kind == 'string' %}
+        {% set steps = prata_text_steps(column, reading, i) %}
+        {% set read = text %}
+        {% set faults = [[corrupt, 'corrupt_string']] %}
+    {% else %}
+        {% set common, parse = {
+            'boolean': (prata_common_boolean, prata_boolean_steps),
+            'date': (prata_common_moment, prata_moment_steps),
+            'timestamp': (prata_common_moment, prata_moment_steps),
+        }.get(kind, (prata_common_number, prata_number_steps)) %}
+        {% set steps = prata_text_steps(column, reading, i, common(column, reading, i)) + parse(column, reading, i) %}
+        {% set read = '_read_' ~ i %}
+        {% set has_common = '_common' in steps[0] %}
+        {% do steps[-1].update({'_read': 'coalesce(_common_%s, %s)' % (i, steps[-1].pop('_parsed')) if has_common else steps[-1].pop('_parsed')}) %}
+        {% set unreadable = {'decimal': 'invalid_decimal', 'date': 'invalid_date', 'timestamp': 'invalid_date'} %}
+        {% set faults = [[corrupt, 'corrupt_string']]
+            + ([['_ambiguous_' ~ i, 'ambiguous_value']] if '_ambiguous' in steps[-1] else [])
+            + [[text ~ ' is not null', unreadable.get(kind, 'invalid_type')]] %}
+    {% endif %}
+    {{ return(steps + prata_verdict_steps(column, i, read, faults)) }}
+{% endmacro %}

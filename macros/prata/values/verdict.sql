@@ -1,0 +1,53 @@
+{# The last steps: `error` and `value`. `faults` lists, as [condition, rule], why text may have given no value. #}
+{% macro prata_verdict_steps(column, i, read, faults) %}
+    {% set is_text = column.get('type', 'string') == 'string' %}
+    {% set missing = 'missing_key' if column.get('key') else 'missing_required' if column.get('required') %}
+    {% set broken = prata_broken_rules(column, read, read if is_text else 'coalesce(_text_%s, _raw_%s)' % (i, i)) %}
+    {% set error -%}
+        case
+        {%- if column.get('transform') %} when contains(_input_{{ i }}, '{{ "\ufffd" }}') then 'corrupt_string'
+            when _result_{{ i }} is null then 'transformation_error'
+        {%- endif %}
+        {%- if not is_text %} when {{ read }} is not null then
+            {{- " case when %s then 'invalid_value' end" % broken if broken else ' null' }}
+        {%- endif %}
+        {%- for condition, rule in faults %} when {{ condition }} then '{{ rule }}'{% endfor %}
+        {%- if missing %} when {{ read }} is null then '{{ missing }}'{% endif %}
+        {%- if is_text and broken %} when {{ broken }} then 'invalid_value'{% endif %} end
+    {%- endset %}
+    {% set can_refuse_a_value = is_text or broken or column.get('transform') %}
+    {% set value = 'case when error_%s is null then %s end' % (i, read) if can_refuse_a_value else read %}
+    {{ return([{'error': error}, {'value': value}]) }}
+{% endmacro %}
+
+
+{# The condition under which a value breaks one of its column's rules; empty if it has none. #}
+{% macro prata_broken_rules(column, value, text) %}
+    {% set broken = [] %}
+    {% if column.get('valid_values') is not none %}
+        {% set valid = [] %}
+        {% for item in column.valid_values %}
+            {% do valid.append(prata_rule_operand(column, item)) %}
+        {% endfor %}
+        {% do broken.append(value ~ (' not in (' ~ valid | join(', ') ~ ')' if valid else ' is not null')) %}
+    {% endif %}
+    {% for rule, beyond in (('min', ' < '), ('max', ' > ')) if column.get(rule) is not none %}
+        {% do broken.append(value ~ beyond ~ prata_rule_operand(column, column[rule])) %}
+    {% endfor %}
+    {% if column.get('pattern') is not none %}
+        {% do broken.append('not ' ~ prata_matches(text, column.pattern)) %}
+    {% endif %}
+    {{ return(broken | join(' or ')) }}
+{% endmacro %}
+
+
+{# A number stays as written, as a bound may be wider or finer than its column. #}
+{% macro prata_rule_operand(column, item) %}
+    {% set kind = column.get('type', 'string') %}
+    {% if kind == 'string' %}
+        {{ return(prata_literal(item)) }}
+    {% elif kind in ('integer', 'decimal') and modules.re.fullmatch('-?[0-9]+([.][0-9]+)?', item | string) %}
+        {{ return(item | string) }}
+    {% endif %}
+    {{ return('cast(' ~ prata_literal(item) ~ ' as ' ~ prata_sql_type(column) ~ ')') }}
+{% endmacro %}
