@@ -220,6 +220,15 @@ def _pairs(children: list[Any]) -> list[tuple[Any, Any]]:
     return pairs
 
 
+def as_plain(value: Any) -> Any:
+    """The value in built-in types, without its places."""
+    if isinstance(value, dict):
+        return {str(key): as_plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [as_plain(item) for item in value]
+    return None if value is None else str(value)
+
+
 def as_list_entry(value: Any) -> str:
     """The value as YAML again, from its `- ` on, with each scalar quoted or not as it was."""
     events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(), *_events([value]), yaml.DocumentEndEvent()]

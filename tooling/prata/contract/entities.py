@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from prata.contract.columns import read_tags
-from prata.contract.document import Fields, as_list_entry
+from prata.contract.document import Fields, as_list_entry, as_plain
 from prata.contract.durations import parse_duration
 from prata.contract.findings import Findings
 from prata.contract.identity import Identity
@@ -76,6 +76,7 @@ def read_entity(fields: Fields, config: Fields, identity: Identity, outer: Inher
         checks=tuple(Check(as_list_entry(item), item.place) for item in fields.get("checks") or () if item is not None),
         freshness=_freshness(fields, rules, findings),
         serve=fields.flag("serve"),
+        source_details=as_plain(config.section("source_system")),
     )
 
 

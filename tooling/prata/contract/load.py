@@ -9,12 +9,14 @@ from prata.contract.document import MAX_BYTES, Fields, Unreadable, read_document
 from prata.contract.entities import Inherited, merge_flat_file, read_entity
 from prata.contract.findings import Findings
 from prata.contract.identity import Identity, parse_identity
+from prata.contract.locales import check_locale, check_timezone
 from prata.contract.model import Contracts, Place, Problem
 from prata.contract.naming import snake_case
 from prata.contract.passwords import find_passwords, redact
 from prata.contract.relations import Candidate, check_references, check_tables_are_distinct
 from prata.contract.structure import check_structure
 from prata.contract.suggest import suggestion
+from prata.project import SETTINGS_FILE
 
 FOLDER = "contracts"
 SUFFIXES = (".yml", ".yaml")
@@ -50,13 +52,19 @@ def read_contract_files(root: Path) -> tuple[dict[str, bytes], list[Problem]]:
 
 def parse_contracts(files: Mapping[str, bytes], locale: str | None = None, timezone: str = "UTC") -> Contracts:
     """`files` are by their path from the project's root."""
-    return _Loader(files, Inherited(locale, timezone, {})).load()
+    return _Loader(files, locale, timezone).load()
 
 
 class _Loader:
-    def __init__(self, files: Mapping[str, bytes], defaults: Inherited) -> None:
-        self.files, self.defaults = files, defaults
+    def __init__(self, files: Mapping[str, bytes], locale: str | None, timezone: str) -> None:
+        self.files = files
         self.findings = Findings()
+        settings = Place(SETTINGS_FILE)
+        self.defaults = Inherited(
+            self.findings.parse(text_at(locale, settings) if locale else None, check_locale),
+            self.findings.parse(text_at(timezone, settings), check_timezone) or "UTC",
+            tags={},
+        )
         self.unread_schemas: set[str] = set()
         paths = sorted(map(PurePosixPath, files))
         self.main_files = [path for path in paths if len(path.parts) == 2]

@@ -181,6 +181,8 @@ class Entity:
     checks: tuple[Check, ...] = ()
     freshness: Freshness | None = None
     serve: bool = False
+    source_details: Mapping[str, object] = field(default_factory=dict)
+    """`config.source_system`, as written."""
 
     @property
     def id(self) -> str:

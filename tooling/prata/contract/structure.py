@@ -60,7 +60,7 @@ def _mark_broken(holder: Any, path: Path) -> None:
     for step in path:
         if isinstance(holder, Fields):
             holder.broken.add(str(step))
-        holder = holder[step] if isinstance(holder, Items) else (holder or {}).get(step)
+        holder = holder[int(step)] if isinstance(holder, Items) else (holder or {}).get(step)
 
 
 def _locate(error: str, document: Fields, schema: Any) -> _Spot:
@@ -93,7 +93,7 @@ def _item_rule(rule: Any) -> Any:
 
 def _place(spot: _Spot) -> Place:
     key = spot.path[-1]
-    place: Place = spot.holder.at(key) if isinstance(spot.holder, Fields) else spot.holder[key].place
+    place: Place = spot.holder.at(str(key)) if isinstance(spot.holder, Fields) else spot.holder[key].place
     return place
 
 

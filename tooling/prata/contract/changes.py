@@ -1,0 +1,183 @@
+"""What changed between two versions of the contracts.
+
+A change is breaking if a reader of the table may fail or get other values, or if data that loaded may be refused.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from prata.contract.literals import comparable
+from prata.contract.load import load_contracts
+from prata.contract.locales import date_order, decimal_mark
+from prata.contract.model import Column, Contracts, DataType, Entity, Place, Rules, is_pii
+from prata.contract.naming import reduce_name
+from prata.contract.revisions import contracts_at
+from prata.errors import UsageError
+
+_Differences = Iterator[tuple[bool, str]]
+"""Whether each is breaking, and its sentence."""
+
+
+@dataclass(frozen=True)
+class Change:
+    entity: str
+    place: Place
+    """Of the entity; for a removed one, where it was."""
+    message: str
+    breaking: bool
+
+
+def breaking_changes(root: Path, git_ref: str, locale: str | None = None, timezone: str = "UTC") -> tuple[Change, ...]:
+    """Every change since `git_ref`, by entity, the breaking ones first. The defaults given are today's."""
+    current = load_contracts(root, locale, timezone)
+    if current.errors:
+        raise UsageError("\n".join(map(str, current.errors)))
+    return compare_contracts(contracts_at(root, git_ref), current)
+
+
+def compare_contracts(before: Contracts, after: Contracts) -> tuple[Change, ...]:
+    old, new = ({entity.id: entity for entity in side.entities} for side in (before, after))
+    changes = []
+    for name in sorted({*old, *new}):
+        if name not in new:
+            found = [(True, "the entity is removed")]
+        elif name in old:
+            found = sorted(_entity(old[name], new[name]), key=lambda difference: not difference[0])
+        else:
+            found = [(False, "the entity is new" + (", or its contract had errors" if before.errors else ""))]
+        place = (new.get(name) or old[name]).place
+        changes += [Change(name, place, message, breaking) for breaking, message in found]
+    return tuple(changes)
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(value)}]"
+    if isinstance(value, float):
+        return f"{value:g}"
+    return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _differs(what: str, old: object, new: object, breaking: bool = True) -> _Differences:
+    if old != new:
+        yield breaking, f"{what} changes from {_shown(old)} to {_shown(new)}"
+
+
+def _entity(old: Entity, new: Entity) -> _Differences:
+    if (old.bronze_schema, old.source_system) != (new.bronze_schema, new.source_system):
+        yield (
+            True,
+            f"the source changes from {old.source_system} to {new.source_system}, so landed batches are not read",
+        )
+    yield from _differs("`serve`", old.serve, new.serve, breaking=old.serve)
+    for what, was, now in (
+        ("where or how the data is read changes", old.source, new.source),
+        ("the checks change", [check.text for check in old.checks], [check.text for check in new.checks]),
+        ("`freshness` changes", old.freshness, new.freshness),
+        ("the description or tags change", (old.description, old.tags), (new.description, new.tags)),
+    ):
+        if was != now:
+            yield False, what
+    if old.rules and new.rules:
+        yield from _differs("`load_type`", old.load_type, new.load_type)
+        yield from _reading(old, new, {column.type.kind for column in old.rules.columns})
+        yield from _rules(old.rules, new.rules)
+        yield from _columns(old.rules, new.rules)
+    elif old.rules:
+        yield True, "the technical keys are removed, so the Silver table is no longer built"
+    elif new.rules:
+        yield False, "the entity gains a Silver table"
+
+
+def _reading(old: Entity, new: Entity, kinds: set[str]) -> _Differences:
+    def conventions(locale: str | None) -> tuple[object, object]:
+        return (
+            decimal_mark(locale) if locale and kinds & {"integer", "decimal", "double"} else None,
+            date_order(locale) if locale and kinds & {"date", "timestamp"} else None,
+        )
+
+    reads_otherwise = conventions(old.locale) != conventions(new.locale)
+    yield from _differs("`locale`", old.locale, new.locale, reads_otherwise)
+    yield from _differs("`timezone`", old.timezone, new.timezone, "timestamp" in kinds)
+
+
+def _order(rules: Rules) -> tuple[str, ...]:
+    return tuple(f"{item.column} {'desc' if item.descending else 'asc'}" for item in rules.order_by)
+
+
+def _rules(old: Rules, new: Rules) -> _Differences:
+    yield from _differs("`write_strategy`", old.strategy, new.strategy)
+    yield from _differs("`primary_key`", old.primary_key, new.primary_key)
+    if (old.keys, new.keys) != (old.primary_key, new.primary_key):
+        yield from _differs("the deduplication key", old.keys, new.keys)
+    yield from _differs("`order_by`", _order(old), _order(new))
+    for key in ("partition_by", "track_columns", "delete_when"):
+        yield from _differs(f"`{key}`", getattr(old, key), getattr(new, key))
+    for key, breaking in (
+        ("on_invalid_record", new.on_invalid_record == "fail"),
+        ("on_schema_drift", new.on_schema_drift == "block" or old.on_schema_drift == "evolve"),
+        ("max_reject_percent", new.max_reject_percent < old.max_reject_percent),
+        ("min_quality_score", new.min_quality_score > old.min_quality_score),
+    ):
+        yield from _differs(f"`{key}`", getattr(old, key), getattr(new, key), breaking)
+    was, now = ({reduce_name(header) for header in rules.ignore_columns} for rules in (old, new))
+    becomes_drift = was - now - {header for column in new.columns for header in _headers(column)}
+    breaking = bool({"block": becomes_drift, "evolve": now - was}.get(new.on_schema_drift))
+    yield from _differs("`ignore_columns`", tuple(sorted(was)), tuple(sorted(now)), breaking)
+
+
+def _headers(column: Column) -> set[str]:
+    return {reduce_name(header) for header in column.source or (column.name,)}
+
+
+def _columns(old: Rules, new: Rules) -> _Differences:
+    was, now = ({column.name: column for column in rules.columns} for rules in (old, new))
+    for name in was:
+        if name in now:
+            yield from ((breaking, f"column `{name}`: {what}") for breaking, what in _column(was[name], now[name]))
+        else:
+            yield True, f"column `{name}` is removed"
+    for name, column in now.items():
+        if name not in was:
+            yield column.required, f"column `{name}` is added" + (", and is required" if column.required else "")
+    if [name for name in was if name in now] != [name for name in now if name in was]:
+        yield False, "the columns change order"
+
+
+def _column(old: Column, new: Column) -> _Differences:
+    yield from _differs("the type", old.type, new.type, not _is_wider(old.type, new.type))
+    if old.required != new.required:
+        yield True, "it becomes required" if new.required else "it is no longer required, so it may be null"
+    yield from _differs("`source`", old.source, new.source, not _headers(old) <= _headers(new))
+    for key in ("case", "transform", "null_values"):
+        yield from _differs(f"`{key}`", getattr(old, key), getattr(new, key))
+    more_formats = bool(old.formats) and new.formats[: len(old.formats)] == old.formats
+    yield from _differs("`format`", old.formats, new.formats, not more_formats)
+    yield from _differs("`round`", old.round, new.round, old.round)
+    yield from _differs("`may_be_absent`", old.may_be_absent, new.may_be_absent, old.may_be_absent)
+    yield from _differs("`pattern`", old.pattern, new.pattern, new.pattern is not None)
+    narrower = new.valid_values is not None and not (
+        old.valid_values and set(old.valid_values) <= set(new.valid_values)
+    )
+    yield from _differs("`valid_values`", old.valid_values, new.valid_values, narrower)
+    yield from _differs("`min`", old.min, new.min, new.min is not None and not _in_order(new.min, old.min, old, new))
+    yield from _differs("`max`", old.max, new.max, new.max is not None and not _in_order(old.max, new.max, old, new))
+    yield from _differs("`references`", old.references, new.references, breaking=False)
+    if is_pii(old.tags) and not is_pii(new.tags):
+        yield False, "it is no longer PII, so its values may show in profiles and reports"
+    elif old.description != new.description:
+        yield False, "the description changes"
+
+
+def _in_order(low: str | None, high: str | None, old: Column, new: Column) -> bool:
+    if low is None or high is None or old.type.kind != new.type.kind:
+        return False
+    return bool(comparable(low, new.type.kind) <= comparable(high, new.type.kind))
+
+
+def _is_wider(old: DataType, new: DataType) -> bool:
+    if not old.kind == new.kind == "decimal":
+        return False
+    more_decimals = (new.scale or 0) - (old.scale or 0)
+    return 0 <= more_decimals <= (new.precision or 0) - (old.precision or 0)
