@@ -4,6 +4,10 @@ import os
 from datetime import UTC, datetime
 
 
+def is_stopped() -> bool:
+    return bool(os.environ.get("PRATA_NOW"))
+
+
 def now() -> datetime:
     """UTC without a zone, as all metadata times are stored."""
     fixed = os.environ.get("PRATA_NOW")

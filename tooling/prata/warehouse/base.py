@@ -27,6 +27,8 @@ class Warehouse(ABC):
     """Silver's catalog is the default one. SQL is standard, with `?` for each parameter."""
 
     engine: str
+    now_sql: str
+    """The clock's time (UTC, no zone), as an expression that a view can keep."""
 
     @abstractmethod
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
@@ -53,6 +55,11 @@ class Warehouse(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+    def overwrite(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+        """Call it inside a transaction. An engine that has none overrides it with a single write."""
+        self.query(f"delete from {self.relation(table)}")
+        self.insert(table, rows)
 
     def relation(self, table: str) -> str:
         """`schema.name`, quoted."""

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 
+from prata import clock
 from prata.errors import DataError, RetryableError
 from prata.project import Project
 from prata.warehouse.base import QueryError, Table, Warehouse
@@ -21,9 +22,12 @@ def text_literal(text: object) -> str:
 
 class DuckWarehouse(Warehouse):
     engine = "duckdb"
+    now_sql = "coalesce(cast(getvariable('prata_now') as timestamp), make_timestamp(epoch_us(now())))"
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
+        if clock.is_stopped():
+            connection.execute(f"set variable prata_now = {text_literal(clock.now())}")
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
         try:
