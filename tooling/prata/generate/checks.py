@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from textwrap import indent
 
+from prata.contract.durations import format_duration
 from prata.contract.model import Entity, Rules, Strategy
 
 CHECKS_FOLDER = "checks"
@@ -30,7 +31,8 @@ def check_files(entities: Iterable[Entity]) -> dict[str, str]:
 def _file(entity: Entity, rules: Rules) -> str:
     sections = {"meta.entregas": _delivery_checks(entity, rules), entity.id: _table_checks(entity, rules)}
     return "\n".join(
-        f"checks for {_table(table)}:\n" + "".join(indent(check.rstrip("\n") + "\n", "  ", _has_text) for check in checks)
+        f"checks for {_table(table)}:\n"
+        + "".join(indent(check.rstrip("\n") + "\n", "  ", _has_text) for check in checks)
         for table, checks in sections.items()
     )
 
@@ -87,8 +89,5 @@ def _table(name: str) -> str:
 
 
 def _age(age: timedelta) -> str:
-    """SodaCL has no unit for seconds: they are a bare number after the minutes."""
-    minutes, seconds = divmod(round(age.total_seconds()), 60)
-    if seconds or minutes % 60:
-        return f"{minutes}m{seconds or ''}"
-    return f"{minutes // 60}h" if minutes % 1440 else f"{minutes // 1440}d"
+    """SodaCL has no seconds. prata's data source reads them, where they stand alone."""
+    return f"{round(age.total_seconds())}s" if age.seconds % 60 else format_duration(age)

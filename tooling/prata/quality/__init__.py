@@ -1,0 +1,1 @@
+"""Whether each table can be trusted: checks, their history, verdicts, alerts and serving."""

@@ -1,0 +1,188 @@
+"""Loads dbt's manifest.json and run_results.json into `meta`."""
+
+import graphlib
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from prata import clock
+from prata.project import Project
+from prata.quality.assets import store_manifest
+from prata.quality.manifest import ENTITY_KIND, Manifest
+from prata.quality.meta import digest, ensure_meta, read_rows
+from prata.quality.privacy import without_values
+from prata.quality.results import Result, State, read_results, store_results
+from prata.warehouse.base import Warehouse
+
+BUILD_CONTROL = "dbt build"
+# `compile` and `docs generate` write run results too, in which every test is a "success".
+_COMMANDS_THAT_RUN = frozenset({"build", "run", "test", "seed", "snapshot", "retry"})
+_STATES: dict[str, State] = {"pass": "pass", "warn": "warn", "fail": "fail"}
+
+Outcome = Mapping[str, Any]
+
+
+def load_dbt_artifacts(project: Project, warehouse: Warehouse) -> None:
+    """Files that are absent, half-written, loaded already or from another target add nothing."""
+    ensure_meta(project, warehouse)
+    folder = project.root / (os.environ.get("DBT_TARGET_PATH") or project.dbt_project.get("target-path") or "target")
+    manifest_bytes, run_bytes = _read(folder / "manifest.json"), _read(folder / "run_results.json")
+    fingerprint = hashlib.sha256(manifest_bytes + run_bytes).hexdigest()
+    loaded = read_rows(warehouse, "meta.artefactos")
+    if not manifest_bytes or any(row["huella"] == fingerprint for row in loaded):
+        return
+    manifest = _parse_manifest(manifest_bytes, project)
+    if manifest is None:
+        return
+    run = _parse_run(run_bytes, manifest, project)
+    invocation = run["metadata"]["invocation_id"] if run else None
+    invocations = {row["invocacion"] for row in loaded}
+    with warehouse.transaction():
+        store_manifest(warehouse, manifest)
+        _store_run(warehouse, manifest, None if invocation in invocations else run)
+        # Only the latest fingerprint stands: an earlier manifest that comes back must be read again.
+        warehouse.query("update meta.artefactos set huella = null where huella is not null")
+        warehouse.insert(
+            "meta.artefactos", [{"invocacion": invocation, "huella": fingerprint, "cargado_en": clock.now()}]
+        )
+
+
+def entities_with_current_green_tests(warehouse: Warehouse) -> set[str]:
+    """Those whose dbt tests have all passed since their last load."""
+    if not {"meta.calidad", "meta.activos", "control.entities"} <= warehouse.tables():
+        return set()
+    found = warehouse.query(
+        "select a.activo from meta.activos a"
+        " join control.entities e on e.domain || '.' || e.entity = a.activo"
+        " join meta.calidad c on c.activo = a.activo and c.herramienta = 'dbt'"
+        f" where a.tipo = '{ENTITY_KIND}' and e.error_message is null"
+        " group by a.activo"
+        " having count(*) >= max(a.pruebas_dbt)"
+        " and count(case when c.estado <> 'pass' or c.escaneado_en < e.loaded_at then 1 end) = 0"
+    )
+    return {name for (name,) in found.rows}
+
+
+def _read(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() else b""
+
+
+def _parse_manifest(content: bytes, project: Project) -> Manifest | None:
+    try:
+        manifest = Manifest(json.loads(content))
+        manifest.ancestors()
+    except (ValueError, KeyError, TypeError, graphlib.CycleError):
+        project.progress("passing over dbt's manifest.json, which cannot be read; `dbt build` writes it again")
+        return None
+    same_engine = manifest.metadata.get("adapter_type") == project.connection.get("type")
+    return manifest if same_engine and manifest.target in (None, project.target) else None
+
+
+def _parse_run(content: bytes, manifest: Manifest, project: Project) -> Outcome | None:
+    try:
+        run: Outcome = json.loads(content)
+        arguments, invocation = run["args"], run["metadata"]["invocation_id"]
+    except (ValueError, KeyError, TypeError):
+        return None
+    if arguments.get("which") not in _COMMANDS_THAT_RUN or arguments.get("empty"):
+        return None
+    # With no --target, only the manifest of the same call says which target it was.
+    if target := arguments.get("target"):
+        return run if target == project.target else None
+    return run if invocation == manifest.metadata.get("invocation_id") or len(project.profile["outputs"]) == 1 else None
+
+
+def _store_run(warehouse: Warehouse, manifest: Manifest, run: Outcome | None) -> None:
+    outcomes = {outcome["unique_id"]: outcome for outcome in run["results"]} if run else {}
+    owners = {row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")}
+    previous = {result.control_id: result for result in read_results(warehouse)}
+    fresh: list[Result] = []
+    if run:
+        warehouse.insert("meta.ejecuciones", list(_executions(manifest, run)))
+        fresh = [*_test_results(manifest, run, owners, set(previous)), *_failed_builds(manifest, run, owners)]
+    live = {digest(test.unique_id, test.table) for test in manifest.tests}
+    live |= {digest(key) for key in manifest.built if outcomes.get(key, {}).get("status") != "success"}
+    store_results(
+        warehouse,
+        [new for new in fresh if new.escaneado_en >= previous.get(new.control_id, new).escaneado_en],
+        retire=lambda result: result.herramienta == "dbt" and result.control_id not in live,
+    )
+
+
+def _executions(manifest: Manifest, run: Outcome) -> Iterator[dict[str, object]]:
+    for outcome in run["results"]:
+        if outcome["unique_id"] in manifest.built:
+            yield {
+                "invocacion": run["metadata"]["invocation_id"],
+                "comando": run["args"]["which"],
+                "activo": manifest.tables[outcome["unique_id"]],
+                "estado": outcome["status"],
+                "iniciado_en": _moment(run, outcome, "started_at"),
+                "terminado_en": _moment(run, outcome, "completed_at"),
+                "segundos": float(outcome["execution_time"]),
+                "mensaje": _error(outcome),
+            }
+
+
+def _test_results(
+    manifest: Manifest, run: Outcome, owners: Mapping[str, str | None], known: set[str]
+) -> Iterator[Result]:
+    outcomes = {outcome["unique_id"]: outcome for outcome in run["results"]}
+    for test in manifest.tests:
+        outcome, control_id = outcomes.get(test.unique_id), digest(test.unique_id, test.table)
+        skipped = outcome is not None and outcome["status"] == "skipped"
+        # A skipped test's table was not built either, so what is known of it stands.
+        if outcome is None or (skipped and control_id in known):
+            continue
+        failures = outcome.get("failures")
+        yield Result(
+            activo=test.table,
+            columna=test.column,
+            control=test.name,
+            estado=_STATES.get(outcome["status"], "error"),
+            herramienta="dbt",
+            dimension=test.dimension,
+            responsable=test.owner or owners.get(test.table),
+            escaneado_en=_moment(run, outcome, "completed_at"),
+            origen=test.file,
+            control_id=control_id,
+            fallos=failures,
+            valor=None if failures is None else float(failures),
+            detalle="skipped by dbt after a failure upstream" if skipped else _error(outcome),
+        )
+
+
+def _failed_builds(manifest: Manifest, run: Outcome, owners: Mapping[str, str | None]) -> Iterator[Result]:
+    for outcome in run["results"]:
+        key = outcome["unique_id"]
+        if key in manifest.built and outcome["status"] == "error":
+            yield Result(
+                activo=manifest.tables[key],
+                columna=None,
+                control=BUILD_CONTROL,
+                estado="error",
+                herramienta="dbt",
+                dimension="frescura",
+                responsable=owners.get(manifest.tables[key]),
+                escaneado_en=_moment(run, outcome, "completed_at"),
+                origen=manifest.built[key]["original_file_path"],
+                control_id=digest(key),
+                detalle=_error(outcome),
+            )
+
+
+def _error(outcome: Outcome) -> str | None:
+    return without_values(outcome.get("message") or "") if outcome["status"] == "error" else None
+
+
+def _moment(run: Outcome, outcome: Outcome, edge: str) -> datetime:
+    """dbt knows nothing of a stopped clock."""
+    if clock.is_stopped():
+        return clock.now()
+    stamps = [step[edge] for step in outcome.get("timing", ()) if step["name"] == "execute" and step.get(edge)]
+    moment = datetime.fromisoformat(stamps[0] if stamps else run["metadata"]["generated_at"])
+    return moment.astimezone(UTC).replace(tzinfo=None)

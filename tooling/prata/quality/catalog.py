@@ -1,0 +1,65 @@
+"""What a scan knows of each table: its name, owner, time zone and lineage."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from prata.contract.model import Entity
+from prata.project import Project
+from prata.quality.artifacts import load_dbt_artifacts
+from prata.quality.assets import store_entities
+from prata.quality.meta import read_rows
+from prata.quality.privacy import PersonalData
+from prata.warehouse.base import Warehouse
+
+_OWN_SCHEMAS = ("control.", "meta.", "quarantine.")
+
+
+def unquoted(name: str) -> str:
+    return name.replace('"', "").replace("`", "")
+
+
+class Catalog:
+    def __init__(self, project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> None:
+        self.entities = {entity.id: entity for entity in entities if entity.rules}
+        self.owners: dict[str, str | None] = {
+            row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")
+        }
+        self.existing = warehouse.tables()
+        self._timezone = project.settings.timezone
+        self._ancestors: dict[str, set[str]] = defaultdict(set)
+        for row in read_rows(warehouse, "meta.ascendencia"):
+            self._ancestors[row["activo"]].add(row["ascendiente"])
+        self.personal = PersonalData(entities, self.owners, read_rows(warehouse, "meta.etiquetas"), self._ancestors)
+        self._names = {name.lower(): name for name in (*self.existing, *self.owners)}
+        self._names |= {entity.model_name: entity.id for entity in self.entities.values()}
+
+    def resolve(self, written: str) -> str:
+        """The table that a check means. A bare name will do where only one asset has it."""
+        name = unquoted(written)
+        key = ".".join(name.lower().split(".")[-2:])
+        if key in self._names and not name.lower().startswith("bronze."):
+            return self._names[key]
+        for tables in (self.owners, self.existing):
+            if len(matches := [table for table in tables if table.lower().endswith(f".{name.lower()}")]) == 1:
+                return matches[0]
+        return name
+
+    def with_downstream(self, assets: Iterable[str]) -> set[str]:
+        chosen = set(assets)
+        return chosen | {asset for asset, ancestors in self._ancestors.items() if ancestors & chosen}
+
+    def timezone(self, table: str, column: str) -> str:
+        """The zone whose wall clock a column holds."""
+        if column.startswith("_metadata_") or table.startswith(_OWN_SCHEMAS):
+            return "UTC"
+        sources = ({table} | self._ancestors.get(table, set())) & self.entities.keys()
+        zones = {self.entities[source].timezone for source in sources}
+        return zones.pop() if len(zones) == 1 else self._timezone
+
+
+def refresh_catalog(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> Catalog:
+    """Brings the inventory in `meta` up to date with dbt's artifacts and the contracts."""
+    load_dbt_artifacts(project, warehouse)
+    with warehouse.transaction():
+        store_entities(warehouse, entities)
+    return Catalog(project, warehouse, entities)

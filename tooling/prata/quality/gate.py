@@ -1,0 +1,104 @@
+"""Whether an entity may move on: promotable, with checks that are current and green."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from prata import clock
+from prata.contract.durations import format_duration
+from prata.contract.model import Entity
+from prata.project import Project
+from prata.quality.meta import default_max_age, read_rows
+from prata.quality.verdicts import FIT, UNWATCHED, Verdict, read_incidents, read_verdicts
+from prata.warehouse.base import Warehouse
+from prata.warehouse.connect import open_warehouse
+
+_UNMET = {
+    "loads_processed": "no batch is accepted yet, a batch is held, or the latest build failed",
+    "schema_valid": "a held batch has an incompatible schema",
+    "types_converted": "a column lacks the contract's type",
+    "deduplication_applied": "a key stands twice",
+    "metadata_preserved": "a row or a batch lacks its metadata",
+    "counts_reconciled": "a batch's counts do not add up",
+    "quarantine_within_limit": "a batch is over max_reject_percent",
+    "quality_score_approved": "the latest batch's score is under min_quality_score",
+    "contract_met": "a required column has a null, or the table is under older rules",
+}
+
+
+@dataclass(frozen=True)
+class GateResult:
+    entity: str
+    is_open: bool
+    reasons: tuple[str, ...]
+    """What keeps it closed."""
+
+
+@dataclass(frozen=True)
+class HeldBatch:
+    entity: str
+    batch_id: str
+    source_file: str | None
+    reason: str | None
+
+    def __str__(self) -> str:
+        return f"batch {self.batch_id} ({self.source_file or 'no file'}) is held: {self.reason or 'its load failed'}"
+
+
+def check_gate(project: Project, entity: Entity, max_age: timedelta | None = None) -> GateResult:
+    """`max_age` takes the place of the project's."""
+    if entity.rules is None:
+        return GateResult(entity.id, False, (f"it stops at Bronze; `prata infer {entity.id}` drafts its rules",))
+    with open_warehouse(project, read_only=True) as warehouse:
+        return read_gates(warehouse, [entity.id], default_max_age(project) if max_age is None else max_age)[entity.id]
+
+
+def read_gates(warehouse: Warehouse, entities: Iterable[str], max_age: timedelta) -> dict[str, GateResult]:
+    has_control = "control.promotion" in warehouse.tables()
+    promotion = {
+        f"{row['domain']}.{row['entity']}": row
+        for row in (read_rows(warehouse, "control.promotion") if has_control else ())
+    }
+    verdicts, incidents, held = read_verdicts(warehouse), read_incidents(warehouse), held_batches(warehouse)
+    gates = {}
+    for name in entities:
+        verdict = verdicts.get(name)
+        reasons = (
+            *(str(batch) for batch in held if batch.entity == name),
+            *_promotion_reasons(promotion.get(name)),
+            *(str(incident) for incident in incidents if incident.activo == name),
+            *_currency_reasons(verdict, max_age),
+        )
+        gates[name] = GateResult(name, not reasons and verdict is not None and verdict.verdict == FIT, reasons)
+    return gates
+
+
+def held_batches(warehouse: Warehouse) -> list[HeldBatch]:
+    if "control.batches" not in warehouse.tables():
+        return []
+    found = warehouse.query(
+        "select domain || '.' || entity, batch_id, source_file, reason from control.batches where is_blocking"
+        " order by 1, 2"
+    )
+    return [HeldBatch(*row) for row in found.rows]
+
+
+def _promotion_reasons(row: Mapping[str, Any] | None) -> Iterator[str]:
+    if row is None:
+        yield "it has not been loaded; `prata run` does that"
+    elif not row["ready"]:
+        unmet = [f"{name} is false: {meaning}" for name, meaning in _UNMET.items() if not row.get(name, True)]
+        yield from unmet or ["control.promotion says that it is not ready"]
+
+
+def _currency_reasons(verdict: Verdict | None, max_age: timedelta) -> Iterator[str]:
+    if verdict is None or verdict.verdict == UNWATCHED:
+        yield "no check has a result yet (sin vigilancia); `prata scan` runs them"
+    elif not verdict.covers_last_load:
+        yield "the checks are not current: some have not run since the last load; `prata run` runs them"
+    elif verdict.scanned_at and verdict.scanned_at < clock.now() - max_age:
+        yield (
+            f"the checks are not current: they ran at {verdict.scanned_at:%Y-%m-%d %H:%M:%S} UTC,"
+            f" longer ago than the maximum age ({format_duration(max_age)}); `prata scan` runs them again"
+        )

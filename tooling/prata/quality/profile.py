@@ -1,0 +1,119 @@
+"""A dated profile of each column: rows, nulls, distinct values and range, in one pass over the table."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from datetime import datetime
+from typing import Any
+
+from prata.quality.catalog import Catalog
+from prata.quality.privacy import without_values
+from prata.quality.verdicts import read_verdicts
+from prata.warehouse.base import QueryError, Warehouse
+
+EXACT_UP_TO_ROWS = 200_000
+_LONGEST_VALUE = 80
+_NESTED_TYPES = ("struct", "map", "array", "union", "blob", "binary", "variant")
+
+Row = dict[str, Any]
+
+
+def profile_tables(warehouse: Warehouse, catalog: Catalog, assets: Collection[str], now: datetime) -> list[str]:
+    """Returns a sentence for each table that could not be read."""
+    tables = sorted(set(assets) & catalog.existing)
+    counts = _row_counts(warehouse, tables)
+    previous = _latest_profiles(warehouse)
+    loads = {name: verdict.loaded_at for name, verdict in read_verdicts(warehouse).items()}
+    rows: list[Row] = []
+    problems = []
+    for table in tables:
+        last = previous.get(table, [])
+        _forget_ranges(warehouse, catalog, last)
+        try:
+            if not _still_holds(catalog, last, counts.get(table), loads.get(table)):
+                last = _measure(warehouse, catalog, table, counts.get(table), now)
+            rows += [row | {"escaneado_en": now} for row in last]
+        except QueryError as error:
+            problems.append(f"{table} could not be profiled: {without_values(str(error))}")
+    warehouse.insert("meta.perfil", rows)
+    return problems
+
+
+def _row_counts(warehouse: Warehouse, tables: Sequence[str]) -> dict[str, int]:
+    """In one statement; halved until a broken view stands alone, and left out."""
+    if not tables:
+        return {}
+    counts = (f"select {n}, count(*) from {warehouse.relation(table)}" for n, table in enumerate(tables))
+    try:
+        return {tables[n]: count for n, count in warehouse.query(" union all ".join(counts)).rows}
+    except QueryError:
+        half = len(tables) // 2
+        return _row_counts(warehouse, tables[:half]) | _row_counts(warehouse, tables[half:]) if half else {}
+
+
+def _latest_profiles(warehouse: Warehouse) -> dict[str, list[Row]]:
+    found = warehouse.query(
+        "select distinct p.* from meta.perfil p"
+        " join (select activo, max(escaneado_en) as escaneado_en from meta.perfil group by activo) latest"
+        " on latest.activo = p.activo and latest.escaneado_en = p.escaneado_en"
+    )
+    profiles = defaultdict(list)
+    for row in found.dicts():
+        profiles[row["activo"]].append(row)
+    return profiles
+
+
+def _still_holds(catalog: Catalog, last: Sequence[Row], count: int | None, loaded_at: datetime | None) -> bool:
+    """Only prata writes to an entity. A user's view may change with no load and no new row."""
+    return bool(last) and all(
+        row["activo"] in catalog.entities
+        and row["filas"] == count
+        and loaded_at is not None
+        and row["medido_en"] > loaded_at
+        and row["pii"] == catalog.personal.in_column(row["activo"], row["columna"])
+        for row in last
+    )
+
+
+def _forget_ranges(warehouse: Warehouse, catalog: Catalog, last: Sequence[Row]) -> None:
+    """A column that is classified PII today loses the ranges that were stored before."""
+    for row in last:
+        if not row["pii"] and catalog.personal.in_column(row["activo"], row["columna"]):
+            warehouse.query(
+                "update meta.perfil set minimo = null, maximo = null, pii = true where activo = ? and columna = ?",
+                [row["activo"], row["columna"]],
+            )
+
+
+def _measure(warehouse: Warehouse, catalog: Catalog, table: str, count: int | None, now: datetime) -> list[Row]:
+    columns = {name: kind for name, kind in warehouse.columns(table).items() if not name.startswith("_metadata_")}
+    approximate = (count or 0) > EXACT_UP_TO_ROWS
+    personal = {name: catalog.personal.in_column(table, name) for name in columns}
+    measures = ["count(*)"]
+    for name, kind in columns.items():
+        column = warehouse.quote(name)
+        nested = kind.startswith(_NESTED_TYPES) or kind.endswith("]")
+        distinct = f"approx_count_distinct({column})" if approximate else f"count(distinct {column})"
+        extremes = [f"cast({end}({column}) as string)" for end in ("min", "max")]
+        measures += [f"count({column})", "null" if nested else distinct]
+        measures += ["null", "null"] if nested or personal[name] else extremes
+    total, *values = warehouse.query(f"select {', '.join(measures)} from {warehouse.relation(table)}").rows[0]
+    rows = []
+    for position, (name, kind) in enumerate(columns.items()):
+        filled, distinct_count, lowest, highest = values[4 * position : 4 * position + 4]
+        rows.append(
+            {
+                "activo": table,
+                "columna": name,
+                "posicion": position + 1,
+                "tipo": kind,
+                "filas": total,
+                "nulos": total - filled,
+                "distintos": None if distinct_count is None else min(distinct_count, filled),
+                "distintos_aproximados": approximate,
+                "minimo": lowest and lowest[:_LONGEST_VALUE],
+                "maximo": highest and highest[:_LONGEST_VALUE],
+                "pii": personal[name],
+                "medido_en": now,
+            }
+        )
+    return rows

@@ -1,0 +1,62 @@
+"""The latest result of each check, and every result so far."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from prata.quality.meta import read_rows, store_if_changed
+from prata.warehouse.base import Warehouse
+
+State = Literal["pass", "warn", "fail", "error"]
+DIMENSIONS = ("completitud", "unicidad", "validez", "consistencia", "frescura", "exactitud")
+
+
+@dataclass(frozen=True)
+class Result:
+    """A row of `meta.calidad`, under its columns' names."""
+
+    activo: str | None
+    columna: str | None
+    control: str
+    estado: State
+    herramienta: Literal["dbt", "soda"]
+    dimension: str
+    responsable: str | None
+    escaneado_en: datetime
+    origen: str
+    control_id: str
+    fallos: int | None = None
+    valor: float | None = None
+    detalle: str | None = None
+    fallando_desde: datetime | None = None
+
+    @property
+    def is_incident(self) -> bool:
+        return self.estado != "pass"
+
+    def __str__(self) -> str:
+        remark = self.detalle or (f"value {self.valor:.10g}" if self.valor is not None else None)
+        return f"{self.control}: {self.estado}" + (f" ({remark})" if remark else "")
+
+
+def read_results(warehouse: Warehouse) -> list[Result]:
+    results = (Result(**row) for row in read_rows(warehouse, "meta.calidad"))
+    return sorted(results, key=lambda result: (result.activo or "", result.control, result.control_id))
+
+
+def store_results(warehouse: Warehouse, fresh: Sequence[Result], retire: Callable[[Result], bool]) -> list[Result]:
+    """Each fresh result takes its check's place. Of the other checks, those that `retire` picks leave the verdict."""
+    previous = {result.control_id: result for result in read_results(warehouse)}
+    dated = [_with_start(result, previous.get(result.control_id)) for result in fresh]
+    latest = {key: result for key, result in previous.items() if not retire(result)}
+    latest |= {result.control_id: result for result in dated}
+    warehouse.insert("meta.calidad_historial", [vars(result) for result in dated])
+    store_if_changed(warehouse, "meta.calidad", [vars(result) for result in latest.values()])
+    return dated
+
+
+def _with_start(result: Result, previous: Result | None) -> Result:
+    if not result.is_incident:
+        return result
+    return replace(result, fallando_desde=(previous and previous.fallando_desde) or result.escaneado_en)

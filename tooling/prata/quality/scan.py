@@ -1,0 +1,62 @@
+"""`prata scan`: dbt's artifacts, Soda, profiles, gates, serving and alerts, in that order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from prata import clock
+from prata.contract.model import Entity
+from prata.project import Project
+from prata.quality.alerts import Alert, raise_alerts
+from prata.quality.catalog import refresh_catalog
+from prata.quality.gate import GateResult, read_gates
+from prata.quality.meta import default_max_age
+from prata.quality.profile import profile_tables
+from prata.quality.results import Result
+from prata.quality.serving import refresh_serving
+from prata.quality.verdicts import Verdict, read_incidents, read_verdicts
+from prata.quality.webhook import send_alerts
+from prata.warehouse.connect import open_warehouse
+
+
+@dataclass(frozen=True)
+class ScanResult:
+    """Of the tables that the scan covered."""
+
+    verdicts: tuple[Verdict, ...]
+    incidents: tuple[Result, ...]
+    gates: tuple[GateResult, ...]
+    alerts: tuple[Alert, ...]
+    """Those that this scan raised."""
+    served: tuple[str, ...]
+    """The entities whose serving table and file were refreshed."""
+    warnings: tuple[str, ...]
+    """What did not work and is tried again next time: the webhook, a profile, a serving file."""
+
+
+def scan_project(project: Project, entities: Sequence[Entity], selected: Sequence[Entity] | None = None) -> ScanResult:
+    """`entities` is all of them. With `selected`, only those and the models downstream of them are scanned."""
+    from prata.quality.sodacl.runner import parse_project, run_checks
+    from prata.quality.sodacl.watch import Watch
+
+    project.progress("scanning")
+    checks = parse_project(project, entities if selected is None else selected)
+    with open_warehouse(project) as warehouse:
+        catalog = refresh_catalog(project, warehouse, entities)
+        scope = None if selected is None else catalog.with_downstream(entity.id for entity in selected)
+        assets = catalog.owners.keys() if scope is None else scope & catalog.owners.keys()
+        now = clock.now()
+        run_checks(checks, Watch(project, warehouse, catalog, now, scope))
+        warnings = profile_tables(warehouse, catalog, assets, now)
+        gates = read_gates(warehouse, sorted(assets & catalog.entities.keys()), default_max_age(project))
+        fit = [catalog.entities[name] for name, gate in gates.items() if gate.is_open]
+        served, unpublished = refresh_serving(project, warehouse, fit, now)
+        alerts = raise_alerts(warehouse, catalog, gates, now)
+        unsent = send_alerts(warehouse)
+        return ScanResult(
+            verdicts=tuple(verdict for name, verdict in read_verdicts(warehouse).items() if name in assets),
+            incidents=tuple(each for each in read_incidents(warehouse) if scope is None or each.activo in scope),
+            gates=tuple(gates.values()),
+            alerts=alerts,
+            served=tuple(served),
+            warnings=(*warnings, *unpublished, *([unsent] if unsent else [])),
+        )

@@ -1,0 +1,53 @@
+"""Reads `meta.veredictos`, and what in `meta` calls for housekeeping."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from prata import clock
+from prata.quality.results import Result, read_results
+from prata.warehouse.base import Warehouse
+
+FIT, WITH_INCIDENTS, UNWATCHED = "apto", "con incidencias", "sin vigilancia"
+SIX_MONTHS = timedelta(days=183)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    asset: str
+    layer: str
+    checks: int
+    incidents: int
+    verdict: str
+    current: bool
+    owner: str | None
+    loaded_at: datetime | None
+    scanned_at: datetime | None
+    """Of its oldest Soda result."""
+    covers_last_load: bool
+
+
+def read_verdicts(warehouse: Warehouse) -> dict[str, Verdict]:
+    """By asset, in order. Empty before the first scan."""
+    if "meta.veredictos" not in warehouse.tables():
+        return {}
+    found = warehouse.query(
+        "select activo, capa, controles, incidencias, veredicto, vigente, responsable, ultima_carga, escaneado_en,"
+        " cubre_ultima_carga from meta.veredictos order by activo"
+    )
+    return {row[0]: Verdict(*row) for row in found.rows}
+
+
+def unwatched_tables(warehouse: Warehouse) -> tuple[str, ...]:
+    return tuple(name for name, verdict in read_verdicts(warehouse).items() if verdict.verdict == UNWATCHED)
+
+
+def read_incidents(warehouse: Warehouse) -> tuple[Result, ...]:
+    """The checks whose latest result is not a pass."""
+    results = read_results(warehouse) if "meta.calidad" in warehouse.tables() else []
+    return tuple(result for result in results if result.is_incident)
+
+
+def long_failing_checks(warehouse: Warehouse) -> tuple[Result, ...]:
+    """Checks that have not passed for six months: act on them, or retire them."""
+    limit = clock.now() - SIX_MONTHS
+    return tuple(each for each in read_incidents(warehouse) if each.fallando_desde and each.fallando_desde <= limit)

@@ -1,0 +1,134 @@
+"""Soda's data source `type: prata`: the warehouse of the project's dbt target, with its history kept in `meta`."""
+
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from soda.execution.data_source import DataSource
+from soda.sampler.default_sampler import DefaultSampler
+
+from prata.quality.alerts import raise_alerts
+from prata.quality.privacy import without_values
+from prata.quality.sodacl.dialect import AGGREGATES, DIALECTS, Dialect, is_same_type
+from prata.quality.sodacl.execution import LocalCloud, WatchedScan
+from prata.quality.sodacl.files import project_path
+from prata.quality.sodacl.watch import Watch, open_watch
+from prata.quality.webhook import send_alerts
+from prata.warehouse.base import QueryError
+
+
+class _Cursor:
+    """As much of a DB-API connection and cursor as Soda uses."""
+
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._rows: list[tuple[Any, ...]] = []
+        self.description: list[tuple[str, str]] = []
+
+    def cursor(self) -> "_Cursor":
+        return _Cursor(self._watch)
+
+    def execute(self, sql: str) -> None:
+        try:
+            table = self._watch.warehouse.query(sql)
+        except QueryError as error:
+            raise QueryError(without_values(str(error))) from None
+        self._rows, self.description = list(table.rows), [(name, "") for name in table.columns]
+
+    def fetchone(self) -> tuple[Any, ...] | None:
+        return self._rows.pop(0) if self._rows else None
+
+    def fetchmany(self, size: int) -> list[tuple[Any, ...]]:
+        rows, self._rows = self._rows[:size], self._rows[size:]
+        return rows
+
+    def close(self) -> None:
+        self._rows = []
+
+
+class PrataDataSource(DataSource):  # type: ignore[misc]
+    TYPE = "prata"
+    _watch: Watch
+    _dialect: Dialect
+
+    def connect(self) -> None:
+        """Waits for `create_data_source_scan`, which knows the check files and so the project."""
+
+    def safe_connection_data(self) -> list[str]:
+        return [self.TYPE]
+
+    def create_data_source_scan(self, scan: Any, data_source_scan_cfg: Any) -> WatchedScan:
+        opened = ExitStack()
+        lent = self.data_source_properties.get("watch")  # `prata scan` has the warehouse open already.
+        self._watch = lent or opened.enter_context(open_watch(scan._file_paths))
+        self._dialect = DIALECTS[self._watch.warehouse.engine]
+        self.connection = _Cursor(self._watch)
+        watched = self.data_source_scan = WatchedScan(scan, data_source_scan_cfg, self, self._watch)
+        all_parsed = not scan.has_error_logs()
+
+        def finish() -> None:
+            with opened:
+                if not lent and watched.checks is not None:
+                    self._store(watched, scan._file_paths if all_parsed else ())
+
+        scan._configuration.soda_cloud = LocalCloud(scan, finish)
+        scan._configuration.sampler = DefaultSampler()
+        scan._configuration.sampler.logs = self.logs
+        return watched
+
+    def _store(self, watched: WatchedScan, files: Sequence[str]) -> None:
+        """A plain scan speaks only for the files that it was given, and for those that are gone."""
+        root, warehouse = self._watch.project.root, self._watch.warehouse
+        scanned = {project_path(root, file) for file in files}
+        watched.store(lambda result: result.origen in scanned or not (root / result.origen).exists())
+        raise_alerts(warehouse, self._watch.catalog, {}, self._watch.now)
+        if unsent := send_alerts(warehouse):
+            self.logs.warning(unsent)
+
+    def rollback(self) -> None:
+        """No transaction is open while Soda reads."""
+
+    def qualified_table_name(self, table_name: str) -> str:
+        parts = self._watch.catalog.resolve(table_name).split(".")
+        return ".".join(map(self._watch.warehouse.quote, parts))
+
+    def sql_get_table_columns(self, table_name: str, **_: Any) -> str:
+        return f"describe {self.qualified_table_name(table_name)}"
+
+    def get_table_names(self, include_tables: Sequence[str], exclude_tables: Sequence[str], **_: Any) -> list[str]:
+        """For `for each dataset`: the assets whose `schema.table`, or bare name, is LIKE a pattern."""
+
+        def matches(table: str, patterns: Sequence[str]) -> bool:
+            expressions = (re.escape(pattern).replace("%", ".*").replace("_", ".") for pattern in patterns)
+            return any(re.fullmatch(rf"(.*\.)?{each}", table, re.IGNORECASE) for each in expressions)
+
+        assets = sorted(self._watch.catalog.owners)
+        return [table for table in assets if matches(table, include_tables) and not matches(table, exclude_tables)]
+
+    def get_max_aggregation_fields(self) -> int:
+        return 250
+
+    def get_metric_sql_aggregation_expression(self, metric_name: str, metric_args: Any, expr: str) -> Any:
+        if metric_name == "percentile":
+            fraction = metric_args[1] if metric_args and len(metric_args) > 1 else 0.5
+            return f"{self._dialect.percentile}({expr}, {fraction})"
+        if metric_name in AGGREGATES:
+            return f"{metric_name}({expr})"
+        return super().get_metric_sql_aggregation_expression(metric_name, metric_args, expr)
+
+    def is_same_type_in_schema_check(self, expected_type: str, actual_type: str) -> bool:
+        return is_same_type(expected_type, actual_type)
+
+    def expr_regexp_like(self, expr: str, regex_pattern: str) -> str:
+        return f"{self._dialect.matches}(cast({expr} as string), '{regex_pattern}')"
+
+    def escape_string(self, value: str) -> str:
+        return self._dialect.escape(value)
+
+    def escape_regex(self, value: str) -> str:
+        return self._dialect.escape(value)
+
+    def cast_text_to_number(self, column_name: str, validity_format: str) -> str:
+        digits = f"regexp_replace({column_name}, '[^-0-9.,]', ''{self._dialect.replace_all_flag})"
+        return f"cast(nullif(replace({digits}, ',', '.'), '') as double)"
