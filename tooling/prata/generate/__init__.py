@@ -1,0 +1,1 @@
+"""From contracts to a dbt project and its SodaCL. Needs no warehouse."""

@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from prata.contract.model import Entity
 from prata.errors import PrataError
+from prata.project import Project
 
 
 class QueryError(PrataError):
@@ -49,6 +51,14 @@ class Warehouse(ABC):
     @abstractmethod
     def write_parquet(self, sql: str, path: Path) -> None:
         """Writes a query's rows as one Parquet file."""
+
+    @abstractmethod
+    def check_read_only(self, sql: str) -> None:
+        """Raises QueryError if the text would do anything but read."""
+
+    @abstractmethod
+    def attach_bronze(self, project: Project, entities: Sequence[Entity], sql: str) -> None:
+        """Makes what `sql` reads of the catalog `bronze` available."""
 
     @abstractmethod
     def quote(self, name: str) -> str: ...

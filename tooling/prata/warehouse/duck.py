@@ -9,6 +9,8 @@ from pathlib import Path
 import duckdb
 
 from prata import clock
+from prata.bronze.catalog import attach_bronze
+from prata.contract.model import Entity
 from prata.errors import DataError, RetryableError
 from prata.project import Project
 from prata.warehouse.base import QueryError, Table, Warehouse
@@ -66,6 +68,19 @@ class DuckWarehouse(Warehouse):
 
     def write_parquet(self, sql: str, path: Path) -> None:
         self.query(f"copy ({sql}) to {text_literal(path)} (format parquet, compression zstd)")
+
+    def check_read_only(self, sql: str) -> None:
+        try:
+            statements = self.connection.extract_statements(sql)
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
+        # A PIVOT expands to a CREATE of a temporary type, with no text of its own.
+        kinds = {each.type.name for each in statements if each.query.strip() or each.type.name != "CREATE"}
+        if not kinds or kinds - {"SELECT", "EXPLAIN"}:
+            raise QueryError("`prata query` only reads: give it a SELECT. Silver changes only through Bronze.")
+
+    def attach_bronze(self, project: Project, entities: Sequence[Entity], sql: str) -> None:
+        attach_bronze(self.connection, project, entities, sql)
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,34 @@
+{# Measures on the table itself what control.promotion asks of it. #}
+{% macro prata_audit(entity, warning) %}
+  {% set stored = prata_table_columns(entity.domain, entity.name) %}
+  {% set mistyped = [] %}
+  {% for column in entity.columns if stored.get(column.name) != prata_sql_type(column) | lower %}{% do mistyped.append(column.name) %}{% endfor %}
+
+  {% set metadata = ['_metadata_batch_id', '_metadata_ingestion_at', '_metadata_as_of', '_metadata_source_file', '_metadata_row_number',
+                     '_metadata_source_record_hash', '_metadata_silver_row_hash'] %}
+  {% set required = entity.columns | selectattr('required') | map(attribute='name') | select('in', stored) | list %}
+  {% set key = entity.partition_by + entity.identity if entity.identity and not mistyped else [] %}
+  {% set unless = '_metadata_is_deleted' if entity.strategy == 'versioned_append' else none %}
+  {% set measures = {
+    'duplicate_keys': key and prata_repeated_keys_sql(entity.table, key | unique | list, '_metadata_is_current' if entity.keeps_history else 'true'),
+    'rows_without_metadata': prata_rows_with_nulls_sql(entity.table, metadata),
+    'rows_breaking_contract': required and prata_rows_with_nulls_sql(entity.table, required, unless),
+  } %}
+  {% set sql %}
+    select {% for name, rows in measures.items() %}{{ '(select count(*) from (' ~ rows ~ ') as found)' if rows else 0 }} as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
+  {% endset %}
+  {% do prata_remember_entity(entity, dict(
+    prata_fetch(sql)[0],
+    mistyped_columns=mistyped | length, model_version=prata_literal(entity.version), min_quality_score=entity.min_quality_score,
+    error_message='null', warning=prata_literal(warning),
+  )) %}
+{% endmacro %}
+
+{% macro prata_repeated_keys_sql(table, key, condition='true') %}
+  select count(*) as copies from {{ table }} where {{ condition }} group by {{ prata_names(key) }} having count(*) > 1
+{% endmacro %}
+
+{% macro prata_rows_with_nulls_sql(table, columns, unless=none) %}
+  select _metadata_batch_id, _metadata_row_number from {{ table }}
+  where ({% for name in columns %}{{ adapter.quote(name) }} is null{{ ' or ' if not loop.last }}{% endfor %}){{ ' and not ' ~ unless if unless }}
+{% endmacro %}

@@ -1,0 +1,27 @@
+{# An unmounted or half-copied Bronze must not pass for an empty one. #}
+{% macro prata_guard_against_lost_batches(entity, survey, memory) %}
+  {% set present = dict.fromkeys((survey.batches + survey.decisions) | map(attribute='batch_id')) %}
+  {% set lost = memory.batches | reject('in', present) | list %}
+  {% if lost and 'rebuild' not in memory.requests | map(attribute='mode') and not should_full_refresh() %}
+    {% do prata_give_up(entity, entity.bronze_folder ~ ' lacks ' ~ lost | length ~ ' of the batches that ' ~ entity.id ~ ' was loaded from, such as '
+      ~ lost[0] ~ '. Restore them, or run `prata reprocess ' ~ entity.id ~ ' --rebuild --reason TEXT` to go on without them.') %}
+  {% endif %}
+{% endmacro %}
+
+{% macro prata_guard_against_rule_change(entity, batches, memory) %}
+  {% if memory.entity.get('transformation_version') == entity.version or 'rule_change' in memory.requests | map(attribute='mode') %}
+    {% do return(none) %}
+  {% endif %}
+  {% set newly_held = batches | selectattr('former_outcome', 'eq', 'accepted') | selectattr('reason') | rejectattr('is_replaced') | list %}
+  {% if newly_held %}
+    {% set first = newly_held[0] %}
+    {% do prata_give_up(entity, 'The changed rules would hold ' ~ newly_held | length ~ ' batch(es) accepted before, so ' ~ entity.id
+      ~ ' stays under the old ones. ' ~ first.source_file ~ ': ' ~ first.reason ~ ': ' ~ first.message ~ ' See what would change with `prata plan ' ~ entity.id
+      ~ '`; then undo the edit, or run `prata reprocess ' ~ entity.id ~ ' --rule-change --reason TEXT`.') %}
+  {% endif %}
+{% endmacro %}
+
+{% macro prata_give_up(entity, message) %}
+  {% do prata_record_failure(entity, message) %}
+  {% do prata_stop(message) %}
+{% endmacro %}

@@ -1,0 +1,64 @@
+{# The whole step from Bronze to Silver for one entity, for every write strategy. #}
+{% materialization prata_silver, default %}
+  {% do prata_configure_engine() %}
+  {% do prata_ensure_own_tables() %}
+  {% set entity = prata_entity(model.config.meta.prata) %}
+  {% do run_hooks(pre_hooks, inside_transaction=false) %}
+  {% set loaded = prata_load(entity) %}
+  {% do run_hooks(post_hooks, inside_transaction=false) %}
+  {% do return(prata_finish_model(entity.domain, entity.name, loaded ~ ' batch(es)')) %}
+{% endmaterialization %}
+
+{% macro prata_load(entity) %}
+  {% set survey = prata_survey(entity) %}
+  {% set memory = prata_recall(entity) %}
+  {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
+  {% do prata_guard_against_lost_batches(entity, survey, memory) %}
+  {% set extent = prata_extent(entity, memory, stored_columns) %}
+  {% do prata_mark_pending(entity, survey.batches, memory, extent) %}
+  {% set pending = survey.batches | selectattr('is_pending') | list %}
+  {% set attempted = pending | rejectattr('withdrawn') | list %}
+  {% do prata_start_attempts(entity, attempted, memory, stored_columns) %}
+
+  {% if pending or memory.requests or extent.mode != 'increment' %}
+    {% set read = prata_assess(entity, survey.batches) %}
+    {% do prata_guard_against_rule_change(entity, survey.batches, memory) %}
+
+    {% do prata_begin() %}
+    {% do prata_write_silver(entity, survey.batches, read, stored_columns, extent.mode) %}
+    {% set now = prata_now() %}
+    {% do prata_write_quarantine(entity, survey.batches, read, now) %}
+    {% do prata_remember_batches(entity, survey, now) %}
+    {% do prata_remember_entity(entity, {
+      'transformation_version': prata_literal(entity.version), 'loaded_at': prata_timestamp(now),
+      'row_count': prata_fetch('select count(*) as row_count from ' ~ entity.table)[0].row_count,
+    }) %}
+    {% do prata_finish_attempts(entity, attempted, now) %}
+    {% do prata_commit() %}
+  {% endif %}
+
+  {% set warning = prata_unseen_columns_warning(entity, survey.batches) %}
+  {% do log(entity.id ~ ': warning: ' ~ warning, info=true) if warning %}
+  {% do prata_audit(entity, warning) %}
+  {% do return(attempted | length) %}
+{% endmacro %}
+
+{# Judges the pending batches and settles the standing of all. Writes nothing; returns what was read. #}
+{% macro prata_assess(entity, batches) %}
+  {% set pending = batches | selectattr('is_pending') | list %}
+  {% do prata_take_census(entity, pending | rejectattr('withdrawn') | list) %}
+  {% do prata_stage_catalog(entity, batches) %}
+  {% do entity.update({'evolved': prata_evolved_columns(batches | rejectattr('withdrawn') | rejectattr('hold'))}) %}
+  {% set read = prata_judge(entity, pending) %}
+  {% do prata_settle_standing(entity, batches) %}
+  {% do entity.update({'evolved': prata_evolved_columns(batches | selectattr('outcome', 'eq', 'accepted') | rejectattr('is_replaced'))}) %}
+  {% do return(read) %}
+{% endmacro %}
+
+{# Where a project's own generate_schema_name puts the model elsewhere, a view there leads to the table. #}
+{% macro prata_finish_model(schema, name, message) %}
+  {% set is_elsewhere = (this.schema, this.identifier) != (schema, name) %}
+  {% do prata_execute('create or replace view ' ~ this ~ ' as select * from ' ~ prata_table(schema, name)) if is_elsewhere %}
+  {% do store_raw_result('main', message=message, code='OK', rows_affected=none) %}
+  {% do return({'relations': [this.incorporate(type='view' if is_elsewhere else 'table')]}) %}
+{% endmacro %}

@@ -1,0 +1,89 @@
+{#- Records travel under `_origin` (their batch's number in the catalog) and `_metadata_row_number`.
+    A corrected record has its original's, and its correction's batch id in `_correction`. #}
+
+{# Groups batches, or corrections, that can be read by one select. #}
+{% macro prata_group_by_layout(folders) %}
+  {% set groups = {} %}
+  {% for folder in folders %}
+    {% set has_typed = folder.manifest.get('has_typed_cells', true) %}
+    {% set group = groups.setdefault((tojson(folder.layout.sources), folder.layout.names | join(' '), has_typed), {
+      'layout': folder.layout, 'has_typed_cells': has_typed, 'files': []
+    }) %}
+    {% do group.files.extend(folder.files) %}
+  {% endfor %}
+  {% do return(groups.values() | list) %}
+{% endmacro %}
+
+{# Each relation that holds the batches' records, with its layout: as they came, or with corrections in their place. #}
+{% macro prata_bronze_relations(entity, batches, decided=none) %}
+  {% set relations = [] %}
+  {% for group in prata_group_by_layout(batches) %}
+    {% set sql %}
+      select
+        bronze.*, catalog._origin, cast(null as {{ prata_type('string') }}) as _correction,
+        {{ "coalesce(decided._kind = 'discard', false)" if decided else 'false' }} as _is_discarded
+      from {{ prata_parquet(group.files) }} as bronze
+      join {{ entity.catalog }} as catalog on catalog._metadata_batch_id = bronze._metadata_batch_id
+      {% if decided %}
+      left join {{ decided }} as decided on decided._origin = catalog._origin and decided._metadata_row_number = bronze._metadata_row_number
+      where decided._kind is distinct from 'correction'
+      {% endif %}
+    {% endset %}
+    {% do relations.append(dict(group, sql=sql)) %}
+  {% endfor %}
+
+  {% for group in prata_group_by_layout(prata_corrections(entity, batches) if decided else []) %}
+    {% set sql %}
+      select bronze.*, decided._origin, decided._decision as _correction, false as _is_discarded
+      from {{ prata_parquet(group.files) }} as bronze
+      join {{ decided }} as decided
+        on decided._decision = bronze._metadata_batch_id and decided._metadata_row_number = bronze._metadata_row_number
+    {% endset %}
+    {% do relations.append(dict(group, sql=sql)) %}
+  {% endfor %}
+  {% do return(relations) %}
+{% endmacro %}
+
+{% macro prata_corrections(entity, batches) %}
+  {% set corrections = batches | map(attribute='decisions') | sum(start=[]) | selectattr('kind', 'eq', 'correction') | list %}
+  {% for correction in corrections if not correction.layout %}
+    {% do correction.update({'layout': prata_layout(entity, correction.manifest.columns)}) %}
+  {% endfor %}
+  {% do return(corrections) %}
+{% endmacro %}
+
+{# The relations as one, with each Silver column's text as `raw_i`. #}
+{% macro prata_raw_sql(columns, relations) %}
+  {% set no_text = 'cast(null as ' ~ prata_type('string') ~ ')' %}
+  {% for relation in relations %}
+    select
+      {%- for column in columns %}
+      {%- set source = relation.layout.sources.get(column.name) %}
+      {{ adapter.quote(source) if source else no_text }} as raw_{{ loop.index0 }},
+      {% if source and relation.has_typed_cells -%}
+        coalesce(instr(_metadata_typed, {{ prata_literal('|' ~ source ~ '|') }}) > 0, false)
+      {%- else %}false{% endif %} as typed_{{ loop.index0 }},
+      {%- endfor %}
+      _origin, _correction, _metadata_row_number, _metadata_source_record_hash,
+      _is_discarded, _metadata_malformed is not null as _is_malformed
+    from ({{ relation.sql }}) as bronze
+    {{ 'union all' if not loop.last }}
+  {% endfor %}
+{% endmacro %}
+
+{# The line and the JSON of the records that a staged relation lists. #}
+{% macro prata_originals_sql(relations, listed) %}
+  {% for relation in relations %}
+    {% set pairs = [] %}
+    {% for name in relation.layout.names %}{% do pairs.append([name, adapter.quote(name)]) %}{% endfor %}
+    select
+      _origin, _metadata_row_number, _metadata_source_line,
+      case
+        when _metadata_malformed is null then {{ prata_json_object(pairs) }}
+        else {{ prata_json_object(pairs + [['_malformed', '_metadata_malformed']]) }}
+      end as _original
+    from ({{ relation.sql }}) as bronze
+    semi join {{ listed }} as listed on {{ prata_same_record('bronze', 'listed') }}
+    {{ 'union all' if not loop.last }}
+  {% endfor %}
+{% endmacro %}

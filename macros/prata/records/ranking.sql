@@ -1,0 +1,54 @@
+{# Last record wins: the order in which records with one key compete, best first, as [column, direction]. #}
+{% macro prata_precedence(entity) %}
+  {% do return(
+    ([['_metadata_as_of', 'desc']] if entity.is_full else []) + entity.ordering
+    + [['_origin', 'desc'], ['_metadata_row_number', entity.line_order or 'desc']]
+  ) %}
+{% endmacro %}
+
+{% macro prata_best_first(entity) -%}
+  {%- for name, direction in prata_precedence(entity) -%}
+    {{ adapter.quote(name) }} {{ direction }} nulls last{{ ', ' if not loop.last }}
+  {%- endfor -%}
+{%- endmacro %}
+
+{# The records that share the columns `by` with another, with their batch's metadata. Only these need sorting. #}
+{% macro prata_contested_sql(entity, records, by) %}
+  select records.*, catalog._delivery, catalog._metadata_batch_id, catalog._metadata_ingestion_at, catalog._metadata_as_of, catalog._metadata_source_file
+  from (
+    select * from ({{ records }}) as records
+    semi join (
+      select {{ prata_names(by) }} from ({{ records }}) as records group by {{ prata_names(by) }} having count(*) > 1
+    ) as repeated on {{ prata_same(by, 'records', 'repeated') }}
+  ) as records
+  join {{ entity.catalog }} as catalog on catalog._origin = records._origin
+{% endmacro %}
+
+{# The valid records that do not survive their own batch: duplicates, and ties that nothing resolves (`_is_tie`). #}
+{% macro prata_fates_sql(entity, records) %}
+  {% if not entity.identity %}
+    {% do return('select _origin, _metadata_row_number, false as _is_tie from ' ~ records ~ ' where false') %}
+  {% endif %}
+  {#- History keeps one record for each instant, not one for the batch. #}
+  {% set rivals = ['_origin'] + entity.identity + ([entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
+  {% set tied = (rivals + entity.ordered_columns) | unique | list %}
+  with contested as ({{ prata_contested_sql(entity, 'select * from ' ~ records ~ ' where _errors is null', rivals) }}),
+  ties as (
+    select {{ prata_names(tied) }}
+    {% if entity.line_order or entity.by_content %}
+    from contested where false
+    {% else %}
+    from contested
+    semi join (select {{ prata_names(tied) }} from contested group by {{ prata_names(tied) }} having count(*) > 1) as level
+      on {{ prata_same(tied, 'contested', 'level') }}
+    group by {{ prata_names(tied) }} having count(distinct {{ prata_row_hash(entity) }}) > 1
+    {% endif %}
+  ),
+  ranked as (
+    select _origin, _metadata_row_number, row_number() over (partition by {{ prata_names(rivals) }} order by {{ prata_best_first(entity) }}) as _place
+    from contested anti join ties on {{ prata_same(tied, 'contested', 'ties') }}
+  )
+  select _origin, _metadata_row_number, false as _is_tie from ranked where _place > 1
+  union all
+  select _origin, _metadata_row_number, true from contested semi join ties on {{ prata_same(tied, 'contested', 'ties') }}
+{% endmacro %}

@@ -1,0 +1,83 @@
+{#- Types the batches' records and deduplicates them within each batch. Returns the staged relations:
+    `records`, each with its `_errors`, and `fates`, the valid ones that do not survive.
+    `only`, a staged relation with the entity's identity columns, narrows the work to those keys. #}
+{% macro prata_read(entity, name, batches, only=none) %}
+  {% set columns = prata_data_columns(entity) %}
+  {% set decided = prata_stage_decided(name, batches) %}
+  {% set relations = prata_bronze_relations(entity, batches, decided) %}
+  {% set reading = dict(entity.reading, has_typed_cells=relations | selectattr('has_typed_cells') | list | length > 0) %}
+
+  {#- Evidence is the batch as it came: corrections add none, and a broken line's fields may be under the wrong header. #}
+  {% set as_it_came = prata_raw_sql(columns, prata_bronze_relations(entity, batches)) %}
+  {% set evidence_sql = prata_evidence_sql(columns, reading, '(select * from (' ~ as_it_came ~ ') as raw where not _is_malformed)') %}
+  {% set evidence = prata_stage(name ~ '_evidence', evidence_sql) if evidence_sql else none %}
+
+  {% set raw = namespace(sql=prata_raw_sql(columns, relations)) %}
+  {% if only %}
+    {% set wanted %}
+      select _origin, _metadata_row_number from ({{ prata_typed_sql(entity, reading, raw.sql, evidence) }}) as typed
+      semi join {{ only }} as wanted on {{ prata_same(entity.identity or entity.key_columns, 'typed', 'wanted') }}
+    {% endset %}
+    {% set raw.sql %}
+      select * from ({{ raw.sql }}) as raw
+      semi join {{ prata_stage(name ~ '_wanted', wanted) }} as wanted on {{ prata_same_record('raw', 'wanted') }}
+    {% endset %}
+  {% endif %}
+
+  {% set records = prata_stage(name ~ '_records', prata_typed_sql(entity, reading, raw.sql, evidence)) %}
+  {% do return({
+    'batches': batches, 'columns': columns, 'relations': relations, 'records': records,
+    'fates': prata_stage(name ~ '_fates', prata_fates_sql(entity, records)),
+  }) %}
+{% endmacro %}
+
+{# `_errors` is null for a valid record; else a word for the whole record, or each column's reason joined by commas. #}
+{% macro prata_typed_sql(entity, reading, raw, evidence) %}
+  {% set columns = prata_data_columns(entity) %}
+  {% set carried = ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash'] %}
+  {% set keep = carried + ['_is_discarded', '_is_malformed'] %}
+  {% set errors = [] %}
+  {% for column in columns %}
+    {#- A tombstone needs only its key and its order. #}
+    {% set is_needed = not entity.delete_when or column.key or column.name in entity.ordered_columns %}
+    {% do errors.append('_error_' ~ loop.index0 if is_needed else 'case when not _is_deleted then _error_' ~ loop.index0 ~ ' end') %}
+  {% endfor %}
+  select
+    {{ prata_names(columns | map(attribute='name')) }}, {{ carried | join(', ') }}, _is_deleted,
+    {% if entity.by_content %}{{ prata_row_hash(entity) }} as _metadata_silver_row_hash,{% endif %}
+    case
+      when _is_discarded then 'discarded'
+      when _is_malformed then 'malformed'
+      when _is_deleted is null then 'delete_when'
+      when {{ errors | join(' is not null or ') }} is not null
+        then concat_ws(',', coalesce({{ errors | join(", ''), coalesce(") }}, ''))
+    end as _errors
+  from (
+    select *, {{ prata_try('coalesce((\n' ~ entity.delete_when ~ '\n), false)') if entity.delete_when else 'false' }} as _is_deleted
+    from (
+      select
+        {%- for column in columns %}
+        value_{{ loop.index0 }} as {{ adapter.quote(column.name) }}, error_{{ loop.index0 }} as _error_{{ loop.index0 }},
+        {%- endfor %}
+        {{ keep | join(', ') }}
+      from ({{ prata_values_sql(columns, reading, '(' ~ raw ~ ')', evidence, keep) }}) as valued
+    ) as named
+  ) as marked
+{% endmacro %}
+
+{# The columns that a valid record carries from reading to writing. #}
+{% macro prata_record_columns(entity) %}
+  {% do return(
+    prata_data_columns(entity) | map(attribute='name') | list
+    + ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash', '_is_deleted']
+    + (entity.identity if entity.by_content else [])
+  ) %}
+{% endmacro %}
+
+{# The valid records of some of the batches read, less their duplicates. #}
+{% macro prata_survivors_sql(entity, read, batches) %}
+  select {{ prata_names(prata_record_columns(entity), 'records') }}
+  from {{ read.records }} as records
+  anti join {{ read.fates }} as fates on {{ prata_same_record('records', 'fates') }}
+  where records._errors is null and records.{{ prata_from_batches(batches) }}
+{% endmacro %}

@@ -1,0 +1,42 @@
+{# Quoted names, joined by commas. #}
+{% macro prata_names(names, alias=none) -%}
+  {%- for name in names %}{{ alias ~ '.' if alias }}{{ adapter.quote(name) }}{{ ', ' if not loop.last }}{% endfor -%}
+{%- endmacro %}
+
+{# A join condition under which nulls are equal. #}
+{% macro prata_same(names, left, right) -%}
+  {%- for name in names -%}
+    {{ left }}.{{ adapter.quote(name) }} is not distinct from {{ right }}.{{ adapter.quote(name) }}{{ ' and ' if not loop.last }}
+  {%- endfor -%}
+{%- endmacro %}
+
+{% macro prata_same_record(left, right) -%}
+  {{ left }}._origin = {{ right }}._origin and {{ left }}._metadata_row_number = {{ right }}._metadata_row_number
+{%- endmacro %}
+
+{% macro prata_union(selects) -%}
+  {%- for select in selects if select %}({{ select }}){{ ' union all ' if not loop.last }}{% endfor -%}
+{%- endmacro %}
+
+{% macro prata_from_batches(batches) -%}
+  _origin in ({{ batches | map(attribute='origin') | join(', ') or 'null' }})
+{%- endmacro %}
+
+{# Batch ids are folder names, and so may be any text. #}
+{% macro prata_batch_ids(batches) -%}
+  (select batch_id from ({{ prata_records(prata_pluck(batches, ['batch_id']), {'batch_id': 'string'}) }}) as listed)
+{%- endmacro %}
+
+{% macro prata_pluck(records, names) %}
+  {% set plucked = [] %}
+  {% for record in records %}
+    {% set fields = {} %}
+    {% for name in names %}{% do fields.update({name: record.get(name)}) %}{% endfor %}
+    {% do plucked.append(fields) %}
+  {% endfor %}
+  {% do return(plucked) %}
+{% endmacro %}
+
+{% macro prata_timestamp(moment) -%}
+  cast('{{ moment }}' as {{ prata_type('timestamp') }})
+{%- endmacro %}

@@ -1,0 +1,3 @@
+{% macro prata_append(entity, work) %}
+  {% do return({'rows': work.records}) %}
+{% endmacro %}

@@ -1,0 +1,72 @@
+{#- A row for each change: `scd2` and `versioned_append`. Stored versions that the new records can affect are
+    taken up again as events, the events are put in order, and only what moved is written. #}
+{% macro prata_history(entity, work) %}
+  {% set reopened_sql = prata_reopened_sql(entity, work) %}
+  {% set reopened = reopened_sql and prata_stage('reopened', reopened_sql) %}
+  {% set doomed = [] %}
+  {% if work.mode == 'rewind' %}
+    {% do doomed.append('select _origin, _metadata_row_number from (' ~ prata_stored_sql(entity, entity.table)
+      ~ ') as stored where _metadata_valid_from >= ' ~ prata_timestamp(work.since)) %}
+  {% endif %}
+  {% if not (work.records or reopened) %}{% do return({'doomed': doomed}) %}{% endif %}
+
+  {% set events = prata_union([
+    work.records and 'select *, ' ~ prata_whereabouts('null') ~ ' from (' ~ work.records ~ ') as records',
+    reopened and 'select * from ' ~ reopened,
+  ]) %}
+  {% set absences = prata_absences_sql(entity, work, reopened and 'select ' ~ prata_names(entity.key_columns + ['_origin']) ~ ' from ' ~ reopened) %}
+  {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, absences and prata_stage('absences', absences))) %}
+  {% if reopened %}
+    {% do doomed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}
+  {% endif %}
+  {% do return({
+    'rows': prata_placed_sql(entity, events, timeline, 'table'),
+    'shadow_rows': prata_placed_sql(entity, events, timeline, 'shadow'),
+    'doomed': doomed,
+  }) %}
+{% endmacro %}
+
+{# Where an event is stored now, and as what. #}
+{% macro prata_whereabouts(home, until='null', version='null') -%}
+  cast({{ home }} as {{ prata_type('string') }}) as _was_in,
+  cast({{ until }} as {{ prata_type('timestamp') }}) as _was_until,
+  cast({{ version }} as {{ prata_type('integer') }}) as _was_version
+{%- endmacro %}
+
+{# The stored events that the work can affect: for each key, from the version in force just before its first new record. #}
+{% macro prata_reopened_sql(entity, work) %}
+  {% set record = prata_names(prata_record_columns(entity), 'stored') %}
+  {% set versions %}
+    select {{ record }}, {{ prata_whereabouts("'table'", '_metadata_valid_to', '_metadata_version' if entity.strategy == 'versioned_append' else 'null') }}
+    from ({{ prata_stored_sql(entity, entity.table) }}) as stored
+  {% endset %}
+  {% if work.mode == 'rewind' %}
+    {% set since = prata_timestamp(work.since) %}
+    {% do return(versions ~ ' where _metadata_valid_from < ' ~ since ~ ' and (_metadata_valid_to is null or _metadata_valid_to >= ' ~ since ~ ')') %}
+  {% elif work.mode != 'forward' or not work.records %}
+    {% do return(none) %}
+  {% endif %}
+
+  {% set firsts %}
+    select {{ prata_names(entity.key_columns) }}, min({{ prata_instant(entity) }}) as _since
+    from ({{ work.records }}) as records
+    join {{ entity.catalog }} as catalog on catalog._origin = records._origin
+    group by {{ prata_names(entity.key_columns) }}
+  {% endset %}
+  {% set touched = 'semi join ' ~ prata_stage('touched', firsts) ~ ' as touched on ' ~ prata_same(entity.key_columns, 'stored', 'touched') %}
+  {{ versions }}
+  {{ touched }} and coalesce(stored._metadata_valid_to, {{ prata_timestamp('9999-12-31 23:59:59.999999') }}) >= touched._since
+  union all
+  select {{ record }}, {{ prata_whereabouts("'shadow'") }}
+  from ({{ prata_stored_sql(entity, entity.shadow) }}) as stored
+  {{ touched }} and stored._metadata_valid_from >= touched._since
+{% endmacro %}
+
+{# The events to be written to the table or to the shadow. One that is alone for its key is not in the timeline. #}
+{% macro prata_placed_sql(entity, events, timeline, home) %}
+  {% set alone = "case when events._is_deleted then 'shadow' else 'table' end" if entity.strategy == 'scd2' else "'table'" %}
+  select {{ prata_names(prata_record_columns(entity), 'events') }}, timeline._until, coalesce(timeline._version, 1) as _version
+  from ({{ events }}) as events
+  left join {{ timeline }} as timeline on {{ prata_same_record('events', 'timeline') }}
+  where case when timeline._has_moved is null then {{ alone }} when timeline._has_moved then timeline._home end = '{{ home }}'
+{% endmacro %}

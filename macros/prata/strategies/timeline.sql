@@ -1,0 +1,47 @@
+{#- Puts each key's events in order. Selects, for each event that is not alone, its `_home` (table, shadow, or null
+    if it lost its instant to another), its `_until` and `_version`, and whether that differs from what is stored. #}
+{% macro prata_timeline_sql(entity, events, absences) %}
+  {% set key = prata_names(entity.key_columns) %}
+  {% set is_scd2 = entity.strategy == 'scd2' %}
+  {% set in_order = 'partition by ' ~ key ~ ' order by _at' %}
+  with busy_keys as (
+    select {{ key }} from ({{ events }}) as events group by {{ key }} having count(*) > 1 or count(_was_in) > 0
+    {% if absences %}union all select {{ key }} from {{ absences }}{% endif %}
+  ),
+  contested as (
+    select
+      {{ key }}, events._origin, _metadata_row_number, _was_in, _was_until, _was_version, {{ prata_instant(entity) }} as _at,
+      case when _is_deleted and {{ is_scd2 | lower }} then 'gone' else {{ prata_hash_diff(entity) }} end as _content,
+      row_number() over (partition by {{ key }}, {{ prata_instant(entity) }} order by {{ prata_best_first(entity) }}) as _place
+    from (
+      select * from ({{ events }}) as events semi join busy_keys on {{ prata_same(entity.key_columns, 'events', 'busy_keys') }}
+    ) as events
+    join (
+      select _origin as _batch, _metadata_batch_id, _metadata_ingestion_at, _metadata_as_of, _metadata_source_file from {{ entity.catalog }}
+    ) as catalog on catalog._batch = events._origin
+  ),
+  instants as (
+    select {{ key }}, _origin, _metadata_row_number, _was_in, _was_until, _was_version, _at, _content from contested where _place = 1
+    {% if absences %}union all select {{ key }}, null, null, null, null, null, _at, 'gone' from {{ absences }}{% endif %}
+  ),
+  compared as (
+    select *, _content is distinct from lag(_content) over ({{ in_order }}) as _is_change from instants
+  ),
+  spans as (
+    select
+      *, case when _is_change and _content <> 'gone' then 'table' else 'shadow' end as _home,
+      case when _is_change then lead(_at) over (partition by {{ key }}, _is_change order by _at) end as _until,
+      {% if is_scd2 %}cast(null as {{ prata_type('integer') }})
+      {% else %}case when _is_change then row_number() over (partition by {{ key }}, _is_change order by _at) + _versions_before end
+      {% endif %} as _version
+    from (
+      select *{% if not is_scd2 %}, coalesce(min(_was_version) over (partition by {{ key }}), 1) - 1 as _versions_before{% endif %} from compared
+    ) as numbered
+  )
+  select
+    _origin, _metadata_row_number, _was_in, _home, _until, _version,
+    _was_in is distinct from _home or (_home = 'table' and (_was_until is distinct from _until or _was_version is distinct from _version)) as _has_moved
+  from spans where _origin is not null
+  union all
+  select _origin, _metadata_row_number, _was_in, null, null, null, true from contested where _place > 1
+{% endmacro %}

@@ -1,0 +1,47 @@
+{# Brings the table and its shadow in step with the batches' standing. `stored_columns` are the table's, as it is. #}
+{% macro prata_write_silver(entity, batches, pending_read, stored_columns, mode) %}
+  {% set shape = prata_shape(entity) %}
+  {% set columns = shape.columns | list %}
+  {#- Evolution adds columns at the end. Any other change of shape takes a new table. #}
+  {% set is_new = mode == 'rebuild' or stored_columns | list != columns[:stored_columns | length] %}
+  {% set targets = [{'table': entity.table, 'shape': shape, 'takes': 'rows'}] %}
+  {% if entity.shadow %}{% do targets.append({'table': entity.shadow, 'shape': prata_shape(entity, true), 'takes': 'shadow_rows'}) %}{% endif %}
+
+  {% for name in columns[stored_columns | length:] if not is_new %}
+    {% for target in targets %}{% do prata_add_column(target.table, name, shape.columns[name]) %}{% endfor %}
+  {% endfor %}
+  {% set change = prata_change(entity, batches, pending_read, is_new or mode == 'refill') %}
+  {% if not change %}{% do return(none) %}{% endif %}
+  {% set doomed = prata_stage_doomed(entity, change.doomed) if change.doomed and not change.from_nothing else none %}
+
+  {% for target in targets %}
+    {% set rows = change[target.takes] and prata_shaped_sql(entity, target.shape, change[target.takes]) %}
+    {% if is_new %}
+      {% do prata_replace_table(target.table, target.shape.columns, rows) %}
+    {% else %}
+      {% do prata_change_rows(target.table, 'all' if change.from_nothing else doomed, rows) %}
+    {% endif %}
+  {% endfor %}
+  {% if is_new and not entity.shadow %}{% do prata_execute('drop table if exists ' ~ prata_table('control', entity.shadow_name)) %}{% endif %}
+{% endmacro %}
+
+{% macro prata_stage_doomed(entity, selects) %}
+  {% set sql %}
+    select distinct catalog._metadata_batch_id as batch_id, doomed._metadata_row_number
+    from ({{ prata_union(selects) }}) as doomed
+    join {{ entity.catalog }} as catalog on catalog._origin = doomed._origin
+  {% endset %}
+  {% do return(prata_stage('doomed', sql)) %}
+{% endmacro %}
+
+{# Removes the doomed records (a staged relation, 'all' or none) and adds the rows. #}
+{% macro prata_change_rows(table, doomed, rows) %}{% do adapter.dispatch('prata_change_rows')(table, doomed, rows) %}{% endmacro %}
+{% macro default__prata_change_rows(table, doomed, rows) %}
+  {% if doomed == 'all' %}
+    {% do prata_execute('delete from ' ~ table) %}
+  {% elif doomed %}
+    {% do prata_delete_matching(table, doomed, 'stored._metadata_row_number = doomed._metadata_row_number'
+      ~ ' and coalesce(stored._metadata_parent_batch_id, stored._metadata_batch_id) = doomed.batch_id') %}
+  {% endif %}
+  {% if rows %}{% do prata_execute('insert into ' ~ table ~ ' ' ~ rows) %}{% endif %}
+{% endmacro %}

@@ -1,0 +1,108 @@
+"""For orchestrators. Each function returns its result, prints nothing and never exits.
+
+What prevents a result is raised as a `PrataError`. What the data did (a held batch, a closed gate) is in the result.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+from prata.contract.load import load_contracts
+from prata.contract.model import Contracts, Entity
+from prata.contract.selection import find_entity, select_entities
+from prata.errors import DataError, ExitStatus, PrataError, RetryableError, UsageError
+from prata.project import Project, open_project
+
+if TYPE_CHECKING:
+    from prata.bronze.results import IngestResult
+    from prata.generate.files import Generation
+    from prata.pipeline import RunResult
+    from prata.quality.gate import GateResult
+    from prata.status import ProjectStatus
+
+__all__ = [
+    "DataError",
+    "ExitStatus",
+    "PrataError",
+    "Project",
+    "RetryableError",
+    "UsageError",
+    "gate",
+    "generate",
+    "ingest",
+    "open_project",
+    "run",
+    "status",
+    "validate",
+]
+
+
+def validate(project: Project) -> Contracts:
+    """Every problem of every contract and SodaCL file is in `problems`; those that stop a run, in `errors`."""
+    from prata.quality.lint import check_problems
+
+    contracts = read_contracts(project)
+    problems = (*contracts.problems, *check_problems(project, contracts.entities))
+    return Contracts(contracts.entities, tuple(sorted(problems, key=lambda problem: problem.place)))
+
+
+def generate(project: Project, check: bool = False) -> "Generation":
+    """Writes the generated files. With `check`, writes nothing, and `changed` lists those that are stale."""
+    from prata.generate.files import generate_files
+
+    return generate_files(project, _without_errors(validate(project)), check)
+
+
+def ingest(project: Project, select: Sequence[str] = ()) -> "tuple[IngestResult, ...]":
+    """Lands what is new in Bronze, for the entities or domains selected (by default, all)."""
+    from prata.bronze.ingest import ingest_entities
+
+    return ingest_entities(project, selected_entities(project, select))
+
+
+def run(project: Project, select: Sequence[str] = (), generate: bool = True, show_dbt_log: bool = False) -> "RunResult":
+    """The whole job. The result's `exit_status` is what the command would exit with."""
+    from prata.pipeline import run_pipeline
+
+    contracts = validate(project)
+    entities = _without_errors(contracts)
+    for warning in contracts.problems:
+        project.progress(str(warning))
+    return run_pipeline(
+        project, entities, select_entities(entities, select) if select else None, generate, show_dbt_log
+    )
+
+
+def status(project: Project, select: Sequence[str] = ()) -> "ProjectStatus":
+    """Loads, open quarantine, verdicts and versions."""
+    from prata.status import read_status
+    from prata.warehouse.connect import open_warehouse
+
+    entities = selected_entities(project, select)
+    with open_warehouse(project, read_only=True) as warehouse:
+        return read_status(project, warehouse, entities)
+
+
+def gate(project: Project, entity: str, max_age: timedelta | None = None) -> "GateResult":
+    """`is_open` only if the entity is promotable and its checks are current and green; else `reasons` says why."""
+    from prata.quality.gate import check_gate
+
+    return check_gate(project, named_entity(project, entity), max_age)
+
+
+def read_contracts(project: Project) -> Contracts:
+    return load_contracts(project.root, project.settings.locale, project.settings.timezone)
+
+
+def selected_entities(project: Project, selection: Sequence[str] = ()) -> tuple[Entity, ...]:
+    return select_entities(_without_errors(read_contracts(project)), selection)
+
+
+def named_entity(project: Project, name: str) -> Entity:
+    return find_entity(selected_entities(project), name)
+
+
+def _without_errors(contracts: Contracts) -> tuple[Entity, ...]:
+    if contracts.errors:
+        raise UsageError("\n".join(map(str, contracts.errors)))
+    return contracts.entities

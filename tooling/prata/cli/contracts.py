@@ -1,0 +1,85 @@
+"""`prata init`, `validate` and `generate`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from prata.cli.options import format_option, pass_project
+from prata.cli.output import complain, counted, print_json, say
+from prata.errors import ExitStatus
+
+if TYPE_CHECKING:
+    from prata.contract.model import Problem
+    from prata.project import Project
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--locale", help="How the sources write numbers and dates, such as pt_BR.")
+@click.option("--timezone", help="The zone of their timestamps, such as America/Sao_Paulo [UTC].")
+@click.option("--example", is_flag=True, help="Add example contracts and files.")
+def init(folder: Path, locale: str | None, timezone: str | None, example: bool) -> None:
+    """Make a project, or add prata to a dbt project."""
+    from prata.generate.scaffold import init_project
+
+    scaffold = init_project(folder, locale, timezone, example)
+    say(f"Added {counted(len(scaffold.added), 'file')} to {scaffold.root}, beside the generated ones.")
+    for advice in scaffold.advice:
+        say(advice, "yellow")
+    say("Next, there: " + ("prata run" if example else "prata infer FILE --write Domain_Source, then prata run"))
+
+
+@click.command()
+@format_option("text", "github", "json")
+@pass_project
+def validate(project: "Project", output_format: str) -> None:
+    """List every problem of every contract."""
+    from prata import api
+
+    contracts = api.validate(project)
+    if output_format == "json":
+        print_json([{**vars(p.place), "severity": p.severity, "message": p.message} for p in contracts.problems])
+    else:
+        for problem in contracts.problems:
+            if output_format == "github":
+                say(_annotation(project, problem))
+            else:
+                say(str(problem), "red" if problem.severity == "error" else "yellow")
+        errors, warnings = len(contracts.errors), len(contracts.problems) - len(contracts.errors)
+        valid = counted(len(contracts.entities), "valid entity", "valid entities")
+        say(f"{valid}, {counted(errors, 'error')}, {counted(warnings, 'warning')}.")
+    sys.exit(ExitStatus.WRONG_CALL if contracts.errors else ExitStatus.DONE)
+
+
+def _annotation(project: "Project", problem: "Problem") -> str:
+    """A GitHub Actions workflow command. Its paths are from the repository's root."""
+    escapes = {"%": "%25", "\r": "%0D", "\n": "%0A"}
+    checkout = next(
+        (folder for folder in (project.root, *project.root.parents) if (folder / ".git").exists()), project.root
+    )
+    path = (project.root / problem.place.file).relative_to(checkout).as_posix()
+    file = path.translate(str.maketrans(escapes | {":": "%3A", ",": "%2C"}))
+    return f"::{problem.severity} file={file},line={problem.place.line}::{problem.message.translate(str.maketrans(escapes))}"
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Write nothing, and exit 1 if a generated file is stale.")
+@pass_project
+def generate(project: "Project", check: bool) -> None:
+    """Write the dbt models, tests and SodaCL."""
+    from prata import api
+
+    generation = api.generate(project, check)
+    if not generation.changed:
+        say("The generated files are fresh.")
+    elif check:
+        complain("These generated files are stale. Run `prata generate`.\n  " + "\n  ".join(generation.changed))
+        sys.exit(ExitStatus.NEEDS_A_PERSON)
+    else:
+        for path in generation.changed:
+            say(f"{'wrote' if path in generation.written else 'removed'} {path}")
+
+
+COMMANDS = [init, validate, generate]

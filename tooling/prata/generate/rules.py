@@ -1,0 +1,92 @@
+"""An entity's rules in the form that the macros read. What is at its default is left out."""
+
+import hashlib
+import json
+from typing import Any
+
+from prata.contract.locales import date_order, decimal_mark
+from prata.contract.model import Column, Entity, Rules
+from prata.contract.naming import reduce_name
+
+# Raise it only when a release makes other rows from the same Bronze and contract: every table then reprocesses.
+RESULTS_REVISION = 1
+
+
+def _without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if value is not None and value is not False}
+
+
+def _column_rules(column: Column, rules: Rules) -> dict[str, Any]:
+    match = list(dict.fromkeys(map(reduce_name, column.source or (column.name,))))
+    return _without_defaults(
+        {
+            "name": column.name,
+            "type": column.type.kind,
+            "precision": column.type.precision,
+            "scale": column.type.scale,
+            "key": column.name in rules.keys or column.name in rules.primary_key,
+            "required": column.required,
+            "source": list(column.source) or None,
+            "match": None if match == [column.name] else match,
+            "may_be_absent": column.may_be_absent,
+            "case": column.case,
+            "formats": list(column.formats) or None,
+            "null_values": None if column.null_values is None else list(column.null_values),
+            "round": column.round,
+            "valid_values": None if column.valid_values is None else list(column.valid_values),
+            "pattern": column.pattern,
+            "min": column.min,
+            "max": column.max,
+            "transform": column.transform,
+        }
+    )
+
+
+def _shaping_rules(entity: Entity, rules: Rules) -> dict[str, Any]:
+    """All that decides which rows the table holds, and nothing else."""
+    kinds = {column.type.kind for column in rules.columns}
+    locale = entity.locale
+    reading = {
+        "decimal_mark": decimal_mark(locale) if locale and kinds & {"integer", "decimal", "double"} else None,
+        "date_order": date_order(locale) if locale and kinds & {"date", "timestamp"} else None,
+        "timezone": entity.timezone if kinds & {"date", "timestamp"} else None,
+    }
+    return _without_defaults(
+        {
+            "load_type": entity.load_type,
+            "strategy": rules.strategy.value,
+            "key_columns": list(rules.keys) or None,
+            "order_by": [[item.column, "desc" if item.descending else "asc"] for item in rules.order_by] or None,
+            "partition_by": list(rules.partition_by) or None,
+            "track_columns": None if rules.track_columns is None else list(rules.track_columns),
+            "delete_when": rules.delete_when,
+            "on_invalid_record": rules.on_invalid_record,
+            "on_schema_drift": rules.on_schema_drift,
+            "max_reject_percent": _number(rules.max_reject_percent),
+            "ignore_columns": sorted(set(map(reduce_name, rules.ignore_columns))) or None,
+            "reading": _without_defaults(reading) or None,
+            "columns": [_column_rules(column, rules) for column in rules.columns],
+        }
+    )
+
+
+def _number(value: float) -> float:
+    return int(value) if value == int(value) else value
+
+
+def macro_rules(entity: Entity) -> dict[str, Any]:
+    assert entity.rules, "only an entity with technical keys has a model"
+    shaping = _shaping_rules(entity, entity.rules)
+    digest = hashlib.sha256(json.dumps([RESULTS_REVISION, shaping], sort_keys=True).encode())
+    return {
+        "domain": entity.schema,
+        "name": entity.name,
+        "source_system": entity.source_system,
+        "bronze_schema": entity.bronze_schema,
+        "version": digest.hexdigest()[:16],
+        "min_quality_score": _number(entity.rules.min_quality_score),
+    } | shaping
+
+
+def transformation_version(entity: Entity) -> str:
+    return str(macro_rules(entity)["version"])

@@ -1,0 +1,123 @@
+"""`prata init`: adds what a folder lacks to be a project, and overwrites nothing."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from prata import packaged
+from prata.contract.load import load_contracts
+from prata.contract.locales import check_locale, check_timezone
+from prata.contract.naming import snake_case
+from prata.generate.checks import SODA_CONFIGURATION
+from prata.generate.files import dbt_folder, generate_files
+from prata.project import SETTINGS_FILE, Project, open_project
+
+_TEMPLATES = {
+    "dbt_project.yml": "dbt_project.yml",
+    SETTINGS_FILE: "prata.yml",
+    ".soda/config.yml": "soda_config.yml",
+    ".gitignore": "gitignore",
+    "Makefile": "Makefile",
+    "README.md": "README.md",
+    ".pre-commit-config.yaml": "pre-commit-config.yaml",
+    ".github/workflows/prata.yml": "workflow.yml",
+}
+_EXAMPLE_FOLDERS = ("contracts", "data", "models/marts", "checks/marts")
+_SCHEMA_MACRO = re.compile(r"macro\s+generate_schema_name\s*\(")
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+    variable_start_string="<<",
+    variable_end_string=">>",
+    block_start_string="<%",
+    block_end_string="%>",
+    comment_start_string="<#",
+    comment_end_string="#>",
+    keep_trailing_newline=True,
+)
+
+
+@dataclass(frozen=True)
+class Scaffold:
+    root: Path
+    added: tuple[str, ...]
+    advice: tuple[str, ...]
+    """Lines that the user's own files need."""
+
+
+def init_project(root: Path, locale: str | None = None, timezone: str | None = None, example: bool = False) -> Scaffold:
+    locale, timezone = locale and check_locale(locale), timezone and check_timezone(timezone)
+    root = root.resolve()
+    name = "_".join(re.findall("[a-z0-9]+", snake_case(root.name)))
+    # A project named as dbt's own packages, or as a folder of models, would confuse dbt's selectors and dispatch.
+    values = {"name": f"prata_{name}".rstrip("_"), "locale": locale, "timezone": timezone or "UTC"}
+    templates = _TEMPLATES | ({} if (root / "dbt_project.yml").exists() else {"profiles.yml": "profiles.yml"})
+    files = {path: _JINJA.get_template(f"{template}.j2").render(values) for path, template in templates.items()}
+    files |= {"configuration.yml": SODA_CONFIGURATION, "contracts/.gitkeep": "", "warehouse/.gitkeep": ""}
+    had_settings = (root / SETTINGS_FILE).exists()
+    added = [path for path, text in files.items() if _add(root / path, text)]
+
+    project = open_project(root)
+    if not _own_schema_macro(project):
+        path = f"{dbt_folder(project, 'macro')}/generate_schema_name.sql"
+        if _add(root / path, _JINJA.get_template("generate_schema_name.sql.j2").render()):
+            added.append(path)
+    if example:
+        added += _add_example(project)
+    contracts = load_contracts(root, project.settings.locale, project.settings.timezone)
+    advice = list(_advice(project))
+    if contracts.errors:
+        advice.append("contracts/: some have errors. Mend what `prata validate` lists, then run `prata generate`.")
+    else:
+        generate_files(project, contracts.entities)
+    if had_settings and (locale or timezone):
+        advice.append(f"{SETTINGS_FILE} was already there: set `locale` and `timezone` in it.")
+    return Scaffold(root, tuple(added), tuple(advice))
+
+
+def _add(path: Path, text: str) -> bool:
+    if path.exists():
+        return False
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", newline="\n")
+    return True
+
+
+def _add_example(project: Project) -> Iterator[str]:
+    for folder in _EXAMPLE_FOLDERS:
+        for source in sorted(path for path in (packaged.ROOT / folder).rglob("*") if path.is_file()):
+            name = re.sub("^models", dbt_folder(project, "model"), source.relative_to(packaged.ROOT).as_posix())
+            if not (project.root / name).exists():
+                (project.root / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(source, project.root / name)
+                yield name
+
+
+def _text(path: Path) -> str:
+    return path.read_text(encoding="utf-8", errors="replace")
+
+
+def _own_schema_macro(project: Project) -> Path | None:
+    folders = project.dbt_project.get("macro-paths") or ["macros"]
+    macros = (path for folder in folders for path in sorted((project.root / folder).rglob("*.sql")))
+    return next((path for path in macros if _SCHEMA_MACRO.search(_text(path))), None)
+
+
+def _advice(project: Project) -> Iterator[str]:
+    needs = [
+        ("dbt_project.yml", "prata_on_run_start", 'on-run-start:\n  - "{{ prata_on_run_start() }}"'),
+        ("dbt_project.yml", "prata_on_run_end", 'on-run-end:\n  - "{{ prata_on_run_end(results) }}"'),
+        ("dbt_project.yml", "send_anonymous_usage_stats", "flags:\n  send_anonymous_usage_stats: false"),
+        (".soda/config.yml", "send_anonymous_usage_stats: false", "send_anonymous_usage_stats: false"),
+        ("configuration.yml", "type: prata", SODA_CONFIGURATION.strip()),
+        (".gitignore", "warehouse", "/warehouse/"),
+    ]
+    if macro := _own_schema_macro(project):
+        line = "{% if prata_owns(node) %}{% do return(custom_schema_name) %}{% endif %}"
+        needs.append((macro.relative_to(project.root).as_posix(), "prata_owns", f"{{# first in the macro #}}\n{line}"))
+    for path, sign, lines in needs:
+        if sign not in _text(project.root / path):
+            yield f"Add to {path}:\n" + "\n".join(f"    {line}" for line in lines.splitlines())

@@ -1,0 +1,28 @@
+"""What dbt needs of this process while it runs inside it, and how it is made to let go afterwards."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterator
+
+from prata.project import Project
+from prata.warehouse.connect import open_warehouse
+
+# dbt's flags and adapters are global, and so is the current folder.
+_ONE_AT_A_TIME = threading.RLock()
+
+
+@contextlib.contextmanager
+def hosting_dbt(project: Project) -> Iterator[None]:
+    """Runs in the project's folder, since a profile's paths and Bronze's root are relative to it."""
+    with _ONE_AT_A_TIME, contextlib.chdir(project.root):
+        os.environ.setdefault("DBT_SEND_ANONYMOUS_USAGE_STATS", "false")
+        # dbt's own wait for the file is silent and knows nothing of --lock-timeout.
+        with open_warehouse(project):
+            pass
+        try:
+            yield
+        finally:
+            if connections := sys.modules.get("dbt.adapters.duckdb.connections"):
+                connections.DuckDBConnectionManager.close_all_connections()
