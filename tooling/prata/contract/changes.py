@@ -8,12 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prata.contract.literals import comparable
-from prata.contract.load import load_contracts
+from prata.contract.load import load_valid_contracts
 from prata.contract.locales import date_order, decimal_mark
 from prata.contract.model import Column, Contracts, DataType, Entity, Place, Rules, is_pii
 from prata.contract.naming import reduce_name
 from prata.contract.revisions import contracts_at
-from prata.errors import UsageError
 
 _Differences = Iterator[tuple[bool, str]]
 """Whether each is breaking, and its sentence."""
@@ -30,9 +29,7 @@ class Change:
 
 def breaking_changes(root: Path, git_ref: str, locale: str | None = None, timezone: str = "UTC") -> tuple[Change, ...]:
     """Every change since `git_ref`, by entity, the breaking ones first. The defaults given are today's."""
-    current = load_contracts(root, locale, timezone)
-    if current.errors:
-        raise UsageError("\n".join(map(str, current.errors)))
+    current = load_valid_contracts(root, locale, timezone)
     return compare_contracts(contracts_at(root, git_ref), current)
 
 

@@ -16,6 +16,7 @@ from prata.contract.passwords import find_passwords, redact
 from prata.contract.relations import Candidate, check_references, check_tables_are_distinct
 from prata.contract.structure import check_structure
 from prata.contract.suggest import suggestion
+from prata.errors import UsageError
 from prata.project import SETTINGS_FILE
 
 FOLDER = "contracts"
@@ -32,6 +33,14 @@ def load_contracts(root: Path, locale: str | None = None, timezone: str = "UTC")
     files, problems = read_contract_files(root)
     contracts = parse_contracts(files, locale, timezone)
     return replace(contracts, problems=(*problems, *contracts.problems))
+
+
+def load_valid_contracts(root: Path, locale: str | None = None, timezone: str = "UTC") -> Contracts:
+    """For what cannot go on with a bad contract: raises `UsageError` with every error."""
+    contracts = load_contracts(root, locale, timezone)
+    if contracts.errors:
+        raise UsageError("\n".join(map(str, contracts.errors)))
+    return contracts
 
 
 def read_contract_files(root: Path) -> tuple[dict[str, bytes], list[Problem]]:

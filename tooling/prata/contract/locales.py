@@ -29,13 +29,6 @@ def check_locale(name: str) -> str:
     raise UsageError(f"`{name}` is not a locale. {hint}")
 
 
-def is_known_locale(name: str) -> bool:
-    try:
-        return bool(check_locale(name))
-    except UsageError:
-        return False
-
-
 @cache
 def check_timezone(name: str) -> str:
     try:

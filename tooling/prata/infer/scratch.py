@@ -1,0 +1,51 @@
+"""A throwaway Bronze and dbt project, so that `infer` takes no lock, needs no target and leaves nothing behind."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from prata import packaged
+from prata.contract.writing import to_yaml
+from prata.project import Project, TargetSettings
+from prata.warehouse.macros import Macros, open_macros
+
+_NAME = "prata_scratch"
+
+
+@dataclass(frozen=True)
+class _ScratchProject(Project):
+    """The environment's PRATA_BRONZE_ROOT and DBT_PROFILES_DIR are meant for the real project."""
+
+    folder: Path = Path()
+
+    @property
+    def bronze_root(self) -> Path:
+        return self.folder / "bronze"
+
+    @property
+    def target_settings(self) -> TargetSettings:
+        return TargetSettings()
+
+    @cached_property
+    def profiles_dir(self) -> Path:
+        return self.folder
+
+
+def with_scratch_bronze(project: Project, folder: Path) -> Project:
+    return _ScratchProject(project.root, project.settings, folder=folder)
+
+
+@contextmanager
+def open_value_macros(folder: Path) -> Iterator[Macros]:
+    """The installed macros, rendering SQL for DuckDB."""
+    output = {"type": "duckdb", "path": "scratch.duckdb"}
+    settings = {"name": _NAME, "profile": _NAME, "flags": {"send_anonymous_usage_stats": False}}
+    (folder / "dbt_project.yml").write_text(to_yaml(settings))
+    (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": "dev", "outputs": {"dev": output}}}))
+    for part in ("values", "engines"):
+        shutil.copytree(packaged.MACROS / part, folder / "macros" / part)
+    with open_macros(_ScratchProject(folder, folder=folder)) as macros:
+        yield macros
