@@ -35,7 +35,10 @@ def silver_model(entity: Entity) -> str:
 
 def quarantine_model(entities: Sequence[Entity]) -> str:
     lines = [
-        "{{ config(materialized='prata_quarantine', schema='quarantine', alias='records', tags=['prata_internal']) }}",
+        "{{ config(",
+        "    materialized='prata_quarantine', schema='quarantine', alias='records', tags=['prata_internal'],",
+        "    meta={'prata_target': target.name},",  # Tells `scan` which target dbt's artifacts are from.
+        ") }}",
         "",
         "-- Each of these writes its rejected records here, in its own transaction.",
         *(f"-- depends_on: {{{{ ref({jinja_literal(entity.model_name)}) }}}}" for entity in entities),

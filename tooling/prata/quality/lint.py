@@ -94,7 +94,8 @@ def _doubts(config: Any, entity: Entity | None, has_owner: bool) -> Iterator[str
     if entity and entity.rules and entity.rules.on_schema_drift != "evolve" and column and not is_hand_written:
         known = [each.name for each in entity.rules.columns]
         if column not in known and not column.startswith(("_metadata_", "$")):
-            yield f"`{config.source_line}` cannot run: {entity.id} has no column `{column}`. {suggestion(column, known)}"
+            fix = suggestion(column, known)
+            yield f"`{config.source_line}` cannot run: {entity.id} has no column `{column}`. {fix}"
 
 
 def _owned_models(project: Project) -> set[str]:

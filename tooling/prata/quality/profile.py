@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from prata.quality.catalog import Catalog
@@ -11,6 +11,8 @@ from prata.quality.verdicts import read_verdicts
 from prata.warehouse.base import QueryError, Warehouse
 
 EXACT_UP_TO_ROWS = 200_000
+DAILY_FROM_ROWS = 1_000_000
+_NOTABLE_GROWTH = 0.05
 _LONGEST_VALUE = 80
 _NESTED_TYPES = ("struct", "map", "array", "union", "blob", "binary", "variant")
 
@@ -30,7 +32,8 @@ def profile_tables(warehouse: Warehouse, catalog: Catalog, assets: Collection[st
         _forget_ranges(warehouse, catalog, last)
         try:
             if not _still_holds(catalog, last, counts.get(table), loads.get(table)):
-                last = _measure(warehouse, catalog, table, counts.get(table), now)
+                count = counts.get(table, 0)
+                last = _recount(warehouse, catalog, last, count, now) or _measure(warehouse, catalog, table, count, now)
             rows += [row | {"escaneado_en": now} for row in last]
         except QueryError as error:
             problems.append(f"{table} could not be profiled: {without_values(str(error))}")
@@ -84,9 +87,32 @@ def _forget_ranges(warehouse: Warehouse, catalog: Catalog, last: Sequence[Row]) 
             )
 
 
-def _measure(warehouse: Warehouse, catalog: Catalog, table: str, count: int | None, now: datetime) -> list[Row]:
-    columns = {name: kind for name, kind in warehouse.columns(table).items() if not name.startswith("_metadata_")}
-    approximate = (count or 0) > EXACT_UP_TO_ROWS
+def _columns(warehouse: Warehouse, table: str) -> dict[str, str]:
+    return {name: kind for name, kind in warehouse.columns(table).items() if not name.startswith("_metadata_")}
+
+
+def _recount(warehouse: Warehouse, catalog: Catalog, last: Sequence[Row], count: int, now: datetime) -> list[Row]:
+    """A large table that has barely grown keeps the day's distinct counts and ranges. Rows and nulls cost little."""
+    if count < DAILY_FROM_ROWS or not last or now - last[0]["medido_en"] >= timedelta(days=1):
+        return []
+    table = last[0]["activo"]
+    columns = {
+        (name, kind, catalog.personal.in_column(table, name)) for name, kind in _columns(warehouse, table).items()
+    }
+    measured = warehouse.query(
+        "select max(filas) from meta.perfil where activo = ? and escaneado_en = ?", [table, last[0]["medido_en"]]
+    ).rows[0][0]
+    is_same_shape = sorted(columns) == sorted((row["columna"], row["tipo"], row["pii"]) for row in last)
+    if not is_same_shape or abs(count - (measured or 0)) > _NOTABLE_GROWTH * count:
+        return []
+    counts = ", ".join(f"count({warehouse.quote(row['columna'])})" for row in last)
+    filled = warehouse.query(f"select {counts} from {warehouse.relation(table)}").rows[0]
+    return [row | {"filas": count, "nulos": count - each} for row, each in zip(last, filled, strict=True)]
+
+
+def _measure(warehouse: Warehouse, catalog: Catalog, table: str, count: int, now: datetime) -> list[Row]:
+    columns = _columns(warehouse, table)
+    approximate = count > EXACT_UP_TO_ROWS
     personal = {name: catalog.personal.in_column(table, name) for name in columns}
     measures = ["count(*)"]
     for name, kind in columns.items():

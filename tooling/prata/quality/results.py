@@ -1,6 +1,6 @@
 """The latest result of each check, and every result so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -54,6 +54,18 @@ def store_results(warehouse: Warehouse, fresh: Sequence[Result], retire: Callabl
     warehouse.insert("meta.calidad_historial", [vars(result) for result in dated])
     store_if_changed(warehouse, "meta.calidad", [vars(result) for result in latest.values()])
     return dated
+
+
+def forget_values(warehouse: Warehouse, control_ids: Collection[str]) -> None:
+    """A check on a column that is classified PII today loses the values that were stored before."""
+    for result in read_results(warehouse) if control_ids else ():
+        if result.control_id in control_ids and result.valor is not None:
+            warehouse.query("update meta.calidad_historial set valor = null where control_id = ?", [result.control_id])
+            warehouse.query(
+                "update meta.avisos set mensaje = asunto || ': the details are withdrawn, as they may be personal'"
+                " where estado = 'abierto' and clave in (?, ?)",
+                [f"control:{result.control_id}", f"puerta:{result.activo}"],
+            )
 
 
 def _with_start(result: Result, previous: Result | None) -> Result:

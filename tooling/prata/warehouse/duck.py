@@ -29,7 +29,7 @@ class DuckWarehouse(Warehouse):
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self.connection = connection
         if clock.is_stopped():
-            connection.execute(f"set variable prata_now = {text_literal(clock.now())}")
+            self.query(f"set variable prata_now = {text_literal(clock.now())}")
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
         try:

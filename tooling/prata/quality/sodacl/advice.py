@@ -39,10 +39,11 @@ def findings(parsed: Parsed) -> Iterator[Finding]:
             )
         elif header.startswith("for each column"):
             yield line, "Soda Core cannot run `for each column`. Write a check for each column.", "error"
+    has_column_settings = any(header.startswith("configurations for") for header in parsed.headers)
     for check in parsed.checks:
         for message in _errors(check.config):
             yield check.line, f"`{check.config.source_line}` {message}", "error"
-        for message in _warnings(check.config):
+        for message in _warnings(check.config, has_column_settings):
             yield check.line, f"`{check.config.source_line}` {message}", "warning"
 
 
@@ -85,7 +86,7 @@ def _errors(config: Any) -> Iterator[str]:
             yield f"names no column. Write `{metric}(column)`."
 
 
-def _warnings(config: Any) -> Iterator[str]:
+def _warnings(config: Any, has_column_settings: bool) -> Iterator[str]:
     settings = config.source_configurations or {}
     metric, change = getattr(config, "metric_name", ""), getattr(config, "change_over_time_cfg", None)
     thresholds = [each for level in ("fail", "warn") if (each := getattr(config, f"{level}_threshold_cfg", None))]
@@ -103,5 +104,7 @@ def _warnings(config: Any) -> Iterator[str]:
     elif says_percent and metric.endswith("_count"):
         counterpart = metric.replace("_count", "_percent")
         yield "ignores the `%`: it compares a count." + (f" Use `{counterpart}`." if counterpart in _METRICS else "")
+    if metric in ("invalid_count", "invalid_percent") and not (config.missing_and_valid_cfg or has_column_settings):
+        yield "is always zero: nothing says what is valid. Add `valid values`, `valid format` or `valid regex`."
     if "dimension" in (declared := attributes(config)) and declared["dimension"] not in DIMENSIONS:
         yield f"has an unknown dimension. {suggestion(str(declared['dimension']), DIMENSIONS)}"

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from soda.execution.check_outcome import CheckOutcome
 from soda.execution.data_source_scan import DataSourceScan
 
-from prata.quality.results import Result, read_results, store_results
+from prata.quality.results import Result, forget_values, store_results
 from prata.quality.sodacl.history import History, days_needed
 from prata.quality.sodacl.measuring import measure, measured_metrics
 from prata.quality.sodacl.outcomes import asset_of, column_of, is_personal, kind, table_of, to_results
@@ -59,12 +59,7 @@ class WatchedScan(DataSourceScan):  # type: ignore[misc]
         results = list(to_results(checks, self._errors, self.watch))
         withheld = {result.control_id for result, is_withheld in results if is_withheld}
         with warehouse.transaction():
-            # A column that is classified PII today loses the values that were stored before.
-            for earlier in read_results(warehouse) if withheld else ():
-                if earlier.control_id in withheld and earlier.valor is not None:
-                    warehouse.query(
-                        "update meta.calidad_historial set valor = null where control_id = ?", [earlier.control_id]
-                    )
+            forget_values(warehouse, withheld)
             fresh = [result for result, _ in results]
             store_results(warehouse, fresh, lambda result: result.herramienta == "soda" and retire(result))
             self.history.add(

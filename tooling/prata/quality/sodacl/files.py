@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from prata.generate.checks import CHECKS_FOLDER, GENERATED_CHECKS_FOLDER
+from prata.generate.files import GENERATED_MARK
 
 
 def users_check_files(root: Path) -> list[Path]:
@@ -13,15 +14,14 @@ def users_check_files(root: Path) -> list[Path]:
         if path.suffix in (".yml", ".yaml")
         and path.is_file()
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-        and not (path.is_relative_to(root / GENERATED_CHECKS_FOLDER) and is_generated(path))
+        and not (path.is_relative_to(root / GENERATED_CHECKS_FOLDER) and _is_generated(path))
     )
 
 
-def is_generated(path: Path) -> bool:
+def _is_generated(path: Path) -> bool:
     """By its banner, so that a user's file in the generated folder is not passed over."""
     with path.open("rb") as file:
-        first_line = file.readline(300).lower()
-    return first_line.startswith(b"#") and b"generated" in first_line and b"prata" in first_line
+        return GENERATED_MARK.encode() in file.readline(300)
 
 
 def project_path(root: Path, file: str | Path) -> str:

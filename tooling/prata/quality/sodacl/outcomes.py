@@ -102,9 +102,9 @@ def to_results(checks: Sequence[Any], errors: Mapping[Any, str], watch: Watch) -
 
 def _control(check: Any) -> str:
     config = check.check_cfg
-    if config.name:
-        return str(config.name)
     settings = config.source_configurations or {}
+    if settings.get("name"):
+        return str(config.name)
     thresholds = [f"{level} {settings[level]}" for level in ("warn", "fail") if isinstance(settings.get(level), str)]
     partition = [f"[{check.partition.partition_name}]"] if check.partition and check.partition.partition_name else []
     return " ".join([config.source_line, *thresholds, *partition])

@@ -1,18 +1,23 @@
 """Soda's own parser, made quick and made to say where each problem is."""
 
 import functools
+import inspect
 import re
 from dataclasses import dataclass, field
 from datetime import timedelta
 from types import SimpleNamespace
 from typing import Any
 
+from soda.sodacl.metric_check_cfg import MetricCheckCfg
 from soda.sodacl.sodacl_cfg import SodaCLCfg
 from soda.sodacl.sodacl_parser import AntlrParser, SodaCLParser
 
 from prata import clock
 from prata.generate.checks import SODA_DATA_SOURCE
 from prata.quality.sodacl.fast_yaml import load_plain
+
+# Soda works this signature out seventeen times for each check, which is half of all its parsing time.
+MetricCheckCfg.__init__.__signature__ = inspect.signature(MetricCheckCfg.__init__)
 
 
 @dataclass(frozen=True)
@@ -77,13 +82,16 @@ def _syntax_tree(rule: str, text: str) -> Any:
 class _Parser(SodaCLParser):  # type: ignore[misc]
     """It is its own log, as Soda logs most errors with no place."""
 
+    location: Any
+
     def __init__(self, config: Any, file: str) -> None:
         super().__init__(sodacl_cfg=config, logs=self, file_path=file, data_source_name=SODA_DATA_SOURCE)
         self.parsed = Parsed()
         self._check: str | None = None
 
     def error(self, message: str, *_: Any, location: Any = None, exception: Any = None, **__: Any) -> None:
-        line = (location or self.location).line or 1
+        mark = getattr(exception, "problem_mark", None)
+        line = mark.line + 1 if mark else (location or self.location).line or 1
         cause = f": {exception.problem}" if getattr(exception, "problem", None) else ""
         if all(complaint.line != line for complaint in self.parsed.complaints):
             self.parsed.complaints.append(Complaint(line, message + cause, self._check))
