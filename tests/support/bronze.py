@@ -1,6 +1,14 @@
 """A project with nothing but a Bronze, for tests that need no dbt."""
 
+import io
+import json
+import pickle
+import subprocess
+import sys
+import zipfile
 from dataclasses import replace
+from datetime import date
+from uuid import uuid4
 
 import pyarrow.parquet as pq
 
@@ -8,6 +16,21 @@ from prata.bronze.ingest import ingest_entities
 from prata.bronze.store import entity_folder
 from prata.contract.model import Column, DataType, Entity, FileSettings, FileSource, Place, Rules
 from prata.project import open_project
+
+# With caps on memory and CPU time, so that a runaway fails its test and spares the machine.
+_INGEST = """
+import json, pathlib, pickle, re, resource, sys
+resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+from prata.bronze.ingest import ingest_entities
+(result,) = ingest_entities(*pickle.loads(pathlib.Path(sys.argv[1]).read_bytes()))
+print(json.dumps({
+    "rows": sum(manifest.record_count for manifest in result.landed),
+    "problems": [problem.message for problem in result.problems],
+    "peak_mib": int(re.search(r"VmHWM:\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1]) // 1024,
+    "heavy_imports": sorted({"pyarrow", "duckdb", "sqlalchemy", "fsspec"} & set(sys.modules)),
+}))
+"""
 
 
 class Bronze:
@@ -39,6 +62,16 @@ class Bronze:
             (self.root / "data" / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return ingest_entities(self.project, [self.entity])[0]
 
+    def ingest_elsewhere(self):
+        """Starts a process that ingests, and prints as JSON what came of it."""
+        job = self.root / f"{uuid4()}.pickle"
+        job.write_bytes(pickle.dumps((self.project, [self.entity])))
+        return subprocess.Popen([sys.executable, "-c", _INGEST, job], stdout=subprocess.PIPE)
+
+    def report_from_elsewhere(self):
+        with self.ingest_elsewhere() as process:
+            return json.load(process.stdout)
+
     def land(self, content, name="1.csv"):
         result = self.ingest({name: content})
         assert not result.problems, result.problems
@@ -63,3 +96,40 @@ class Bronze:
         records = self.table(manifest).to_pylist()
         cells = [row["_metadata_malformed"] or [row[name] for name in names] for row in records]
         return [[column.header for column in manifest.columns], *cells]
+
+
+def zipped(members):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def workbook(sheets, finish=None, **options):
+    """`finish` is given the book, to add what plain rows cannot."""
+    import xlsxwriter
+
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out, {"in_memory": True, "default_date_format": "dd/mm/yyyy", **options}) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for index, row in enumerate(rows):
+                sheet.write_row(index, 0, row)
+        if finish:
+            finish(book)
+    return out.getvalue()
+
+
+def xls(rows):
+    import xlwt
+
+    book, out = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("a")
+    for index, row in enumerate(rows):
+        for column, value in enumerate(row):
+            sheet.write(
+                index, column, value, xlwt.easyxf(num_format_str="dd/mm/yyyy" if isinstance(value, date) else "General")
+            )
+    book.save(out)
+    return out.getvalue()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from prata.bronze import store
 from prata.bronze.as_of import as_of_in_name
+from prata.bronze.environment import expand_variables, without_credentials
 from prata.bronze.history import History
 from prata.bronze.limits import Unreadable
 from prata.bronze.locations import SourceFile, local_files
@@ -27,9 +28,17 @@ _CHANGING = "it changed while it was read, and waits for the next run"
 
 
 def land_files(project: Project, entity: Entity, source: FileSource, load_id: str) -> Iterator[Outcome]:
-    files = local_files(project.root, source.path)
+    pattern = expand_variables(source.path, entity.place)
+    if "://" in pattern:
+        from prata.bronze.remote import remote_files
+
+        files = remote_files(pattern, entity, store.entity_folder(project, entity) / store.STAGING_FOLDER)
+    else:
+        files = local_files(project.root, pattern)
     if not files:
-        yield IngestProblem(f"{entity.place}: no file matches `{source.path}` for {entity.id}.", ExitStatus.DONE)
+        yield IngestProblem(
+            f"{entity.place}: no file matches `{without_credentials(source.path)}` for {entity.id}.", ExitStatus.DONE
+        )
         return
     with store.locked(project, entity) as folder:
         landing = _Landing(project, entity, source, load_id, _HashCache(folder / ".hashes.json"))
@@ -95,13 +104,15 @@ class _Landing:
             return IngestProblem(f"{file.name} cannot be read: {error.strerror or error}. Mend that and run again.")
 
     def _take(self, file: SourceFile) -> Outcome:
-        is_settled, stamp = file.is_settled(), file.stamp()
+        stamp, is_settled = file.listed_stamp(), file.is_settled()
         file_hash = self.hashes.get(file.name, stamp)
         if file_hash and (skipped := self.history.skip(file.name, file_hash)):
             return skipped
         with file.on_disk() as path:
             with path.open("rb") as stream:
                 file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
+            if file.stamp() != stamp:
+                return Skipped(file.name, _CHANGING)
             if is_settled:
                 self.hashes.put(file.name, stamp, file_hash)
             try:
@@ -117,7 +128,7 @@ class _Landing:
         settings = self._source.settings
         as_of = as_of_in_name(file.name, settings.as_of_format) if settings.as_of_format else None
         self._project.progress(f"{self._entity.id}: landing {file.name}")
-        request = ReadRequest(settings, known_names(self._entity))
+        request = ReadRequest(settings, known_names(self._entity), self._writer.folder / store.STAGING_FOLDER)
         with self._writer.stage(file.name, as_of) as batch:
             has_header = False
             for records in read_file(path, file.name, request):

@@ -43,11 +43,7 @@ class History:
 
     def parent(self, name: str, file_hash: str) -> str | None:
         """The batch that a file which is not skipped replaces."""
-        if (
-            "as_of_format" in self._settings
-            and name in self._latest
-            and self._latest[name].file_settings.get("as_of_format")
-        ):
+        if "as_of_format" in self._settings and name in self._latest:
             return self._latest[name].batch_id
         read_otherwise = (item.batch_id for item in self._same_bytes(name, file_hash))
         return next((batch_id for batch_id in read_otherwise if batch_id not in self._discarded), None)

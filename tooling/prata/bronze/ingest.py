@@ -37,6 +37,10 @@ def _outcomes(project: Project, entity: Entity, load_id: str) -> Iterator[Outcom
     try:
         if isinstance(entity.source, FileSource):
             yield from land_files(project, entity, entity.source, load_id)
+        else:
+            from prata.bronze.databases.extract import land_extract
+
+            yield land_extract(project, entity, entity.source, load_id)
     except PrataError as error:
         yield IngestProblem(str(error), error.status)
     except OSError as error:

@@ -5,6 +5,9 @@ MIB = 1024 * 1024
 MAX_COLUMNS = 4_000
 MAX_RECORD_BYTES = 32 * MIB
 MAX_JSON_DEPTH = 64
+MAX_JSON_DOCUMENT_BYTES = 256 * MIB
+"""For a JSON object that wraps the records. JSON Lines and bare arrays are streamed, at any size."""
+MAX_ARCHIVE_DEPTH = 3
 MAX_ARCHIVE_MEMBERS = 10_000
 MAX_EXPANSION = 200
 """How many times its own size an archive may hold, once it holds more than FREE_EXPANSION_BYTES."""

@@ -21,6 +21,9 @@ class SourceFile(Protocol):
     def stamp(self) -> str:
         """Changes when the content does."""
 
+    def listed_stamp(self) -> str:
+        """The stamp, where that takes no further request to a server."""
+
     def is_settled(self) -> bool:
         """Whether a change from now on is sure to change the stamp."""
 
@@ -40,6 +43,8 @@ class LocalFile:
     def stamp(self) -> str:
         status = self.path.stat()
         return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+    listed_stamp = stamp
 
     def is_settled(self) -> bool:
         """Two writes within one tick of the file system's clock have the same times."""

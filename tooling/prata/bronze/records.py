@@ -13,7 +13,7 @@ import pyarrow as pa
 from prata.bronze.limits import MIB
 from prata.bronze.manifest import name_columns
 
-_HASH_LENGTH = 64
+HASH_LENGTH = 64
 _CHUNK_CELLS = 200_000
 _CHUNK_BYTES = 8 * MIB
 
@@ -82,11 +82,11 @@ def typed_mark(headers: Sequence[str], positions: Sequence[int]) -> str | None:
     return "|" + "|".join(columns[position].name for position in positions) + "|"
 
 
-def hash_texts(texts: Iterable[bytes]) -> pa.Array:
+def hash_texts(texts: Iterable[bytes | memoryview]) -> pa.Array:
     """SHA-256 in hex. The array is made from one buffer, as a string for each row costs half as much again."""
     digits = binascii.hexlify(b"".join([sha256(text).digest() for text in texts]))
-    count = len(digits) // _HASH_LENGTH
-    offsets = pa.arange(0, len(digits) + 1, _HASH_LENGTH).cast(pa.int32())
+    count = len(digits) // HASH_LENGTH
+    offsets = pa.arange(0, len(digits) + 1, HASH_LENGTH).cast(pa.int32())
     return pa.Array.from_buffers(pa.string(), count, [None, offsets.buffers()[1], pa.py_buffer(digits)])
 
 

@@ -24,8 +24,8 @@ _UNUSED_BYTE = "\x1e"
 def read_delimited(stream: IO[bytes], request: ReadRequest) -> Iterator[Records]:
     blocks = utf8_chunks(stream, request)
     first = b""
-    for block in blocks:
-        first += block
+    for chunk in blocks:
+        first += chunk
         if len(first) >= _SAMPLE_BYTES:
             break
     dialect = find_dialect(first.decode(), request)

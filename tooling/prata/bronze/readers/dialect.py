@@ -60,9 +60,10 @@ def find_dialect(text: str, request: ReadRequest) -> Dialect | None:
         index = _header_index(sample, request)
         if index is None:
             continue
-        body = [record.cells for record in sample[index + 1 :] if any(record.cells)]
+        body = [record.cells for record in sample[index + 1 :] if _extent(record.cells)]
         dialect = Dialect(delimiter, sample[index], _usual_width(sample[index].cells, body))
-        score = _score(dialect, body, request.known_names)
+        is_titled = any(_extent(record.cells) for record in sample[:index])
+        score = _score(dialect, body, is_titled, request.known_names)
         if best is None or score > best[0]:
             best = score, dialect
         if header.is_surely_header(dialect.header.cells, request.known_names) and score[1]:
@@ -105,7 +106,7 @@ def _usual_width(names: list[str], body: list[list[str]]) -> int:
     return width if is_habit else len(names)
 
 
-def _score(dialect: Dialect, body: list[list[str]], known_names: frozenset[str]) -> tuple[float, ...]:
+def _score(dialect: Dialect, body: list[list[str]], is_titled: bool, known_names: frozenset[str]) -> tuple[float, ...]:
     """Higher is likelier: the contract's names show, there is a table, it starts early, and its rows fit."""
     names = dialect.header.cells
     known = header.known_count(names, known_names)
@@ -115,7 +116,6 @@ def _score(dialect: Dialect, body: list[list[str]], known_names: frozenset[str])
     if dialect.delimiter == NO_DELIMITER:
         return (known, False, 1, 0, 0)
     # Under the one header `valor`, the values `1,5` and `2,5` are not a table with a title; nor is `Silva, Ana`.
-    is_titled = dialect.header.line > 1
     are_values = not header.looks_like_names(names[:1]) or (dialect.header.line == 2 and names[-1].startswith(" "))
     is_table = len(names) > 1 and not (is_titled and (are_values or share < 0.5))
     return (known, is_table, round(share, 1) if is_table else 0, header.looks_like_names(names), len(names))

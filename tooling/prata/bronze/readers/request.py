@@ -1,6 +1,7 @@
 """What a reader is told, and what it finds out."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from prata.contract.model import FileSettings
 
@@ -10,5 +11,7 @@ class ReadRequest:
     settings: FileSettings = field(default_factory=FileSettings)
     known_names: frozenset[str] = frozenset()
     """The reduced names that the contract expects: evidence for where the header is."""
+    scratch: Path | None = None
+    """Where archives are unpacked."""
     found: dict[str, str | int] = field(default_factory=dict)
     """Filled by the reader with the format, encoding, delimiter, sheet and header line that it used."""

@@ -1,0 +1,1 @@
+"""Relational sources: one query, one extract, one batch."""

@@ -1,0 +1,81 @@
+"""Lands the result of an entity's query as one batch."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import sqlalchemy as sa
+
+from prata.bronze import store
+from prata.bronze.databases.connection import connect
+from prata.bronze.databases.cursor import Reach, Window, cursor_column, next_window
+from prata.bronze.databases.rows import read_rows
+from prata.bronze.environment import expand_variables
+from prata.bronze.limits import Unreadable
+from prata.bronze.manifest import Manifest
+from prata.bronze.records import HASH_LENGTH, Records
+from prata.bronze.results import Skipped
+from prata.bronze.writer import open_writer
+from prata.contract.model import DatabaseSource, Entity
+from prata.errors import DataError
+from prata.project import Project
+
+_CLOSING_SEMICOLON = re.compile(r";[\s;]*(--[^\n']*\s*)*\Z")
+
+
+def land_extract(project: Project, entity: Entity, source: DatabaseSource, load_id: str) -> Manifest | Skipped:
+    is_incremental = entity.load_type == "incremental"
+    reach = Reach(entity, source) if is_incremental and source.cursor_column else None
+    name = f"query:{entity.source_system}.{entity.name}"
+    with open_writer(project, entity, load_id) as writer, writer.stage(name) as batch:
+        earlier = [manifest for manifest in store.read_manifests(project, entity) if manifest.kind == "data"]
+        project.progress(f"{entity.id}: extracting from {entity.source_system}")
+        content = hashlib.sha256()
+        try:
+            for records in _new_records(project, entity, source, earlier, has_cursor=reach is not None):
+                if reach:
+                    reach.watch(records)
+                batch.add(records)
+                content.update(_hash_bytes(records))
+        except Unreadable as error:
+            raise DataError(f"{entity.place}: {entity.id} cannot be extracted: {error}") from None
+        is_repeat = not reach and bool(earlier) and earlier[-1].source_file_hash == content.hexdigest()
+        if is_incremental and (is_repeat or not batch.record_count):
+            return Skipped(name, "it has nothing new", is_landed=True)
+        return batch.commit(source_file_hash=content.hexdigest(), cursor=reach.notes if reach else {})
+
+
+def _new_records(
+    project: Project, entity: Entity, source: DatabaseSource, earlier: list[Manifest], has_cursor: bool
+) -> Iterator[Records]:
+    sql = _CLOSING_SEMICOLON.sub("", expand_variables(source.query, entity.place))
+    with connect(project.root, entity, source) as connection:
+        window = next_window(entity, source, earlier, connection.dialect) if has_cursor else Window(None, ())
+        if window.condition:
+            sql = f"select * from (\n{sql}\n) prata_source where {window.condition}"
+        chunks = _read(connection, sql)
+        if window.overlapping:
+            from prata.bronze.databases.overlap import without_landed
+
+            column = cursor_column(entity, source, earlier[-1].columns)
+            folder = store.entity_folder(project, entity)
+            chunks = without_landed(
+                chunks, folder, window.overlapping, column.name if column else None, project.duckdb_config
+            )
+        yield from chunks
+
+
+def _read(connection: sa.Connection, sql: str) -> Iterator[Records]:
+    if connection.dialect.driver != "psycopg":
+        return read_rows(connection, sql)
+    from prata.bronze.databases.postgres import read_copy
+
+    driver_connection: Any = connection.connection.driver_connection
+    return read_copy(driver_connection, sql)
+
+
+def _hash_bytes(records: Records) -> bytes:
+    """The records' hashes end to end, which are all of one length."""
+    start, length = records.hashes.offset * HASH_LENGTH, len(records) * HASH_LENGTH
+    return bytes(records.hashes.buffers()[2][start : start + length]) if length else b""
