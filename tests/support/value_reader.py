@@ -26,7 +26,7 @@ class ValueReader:
         self.connection.execute("set timezone = 'Asia/Tokyo'")  # No result may depend on the session's zone.
 
     def scalar(self, sql):
-        return self.connection.execute(f"select {sql}").fetchone()[0]
+        return self.connection.execute(f"select {sql}").fetchall()[0][0]
 
     def batches(self, column, batches, reading=PT_BR):
         """Each batch's cells as values or Errors."""
@@ -37,7 +37,7 @@ class ValueReader:
             "raw_0": pyarrow.array([cell for _, cell in cells], pyarrow.string()),
             "typed_0": [isinstance(cell, Typed) for _, cell in cells],
         }
-        self.connection.register("cells", pyarrow.table(table))
+        self.connection.from_arrow(pyarrow.table(table)).create_view("cells")
         read = [[] for _ in batches]
         for origin, value, error in self.rows([{"name": "x", **column}], reading, "_origin, value_0, error_0"):
             assert value is None or error is None

@@ -12,5 +12,5 @@
         when {{ prata_matches(word, 'false|f|0|no|n|nao|falso') }} then false
         {%- if typed %} when {{ typed }} and {{ prata_matches(word, '[01][.]0+') }} then {{ word }} like '1%'{% endif %} end
     {%- endset %}
-    {{ return([{'_word': "translate(lower(_text_%s), 'ãáíì', 'aaii')" % i}, {'_parsed': parsed}]) }}
+    {{ return([{'_word': "translate(lower(_text_%s), 'ãáíì', 'aaii')" % i}, {'_read': parsed}]) }}
 {% endmacro %}

@@ -3,17 +3,18 @@
     {%- set invisible -%}
         \x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\x{34f}\x{61c}\x{180e}\x{200b}-\x{200f}\x{202a}-\x{202e}\x{2060}-\x{206f}\x{feff}
     {%- endset -%}
-    {%- set edge = '[' ~ prata_spaces() ~ invisible ~ ']+' -%}
+    {%- set edge = '[\\t\\n\\r\\x{2028}\\x{2029}' ~ prata_spaces() ~ invisible ~ ']+' -%}
     case {% if skip %}when {{ skip }} then null {% endif -%}
-    when {{ prata_matches(text, '[ -~À-ÿ]*') }} then trim({{ text }})
+    when {{ prata_matches(text, '[ -~À-ÿ]*') }}
+    then case when {{ text }} like ' %' or {{ text }} like '% ' then trim({{ text }}) else {{ text }} end
     when {{ text }} is not null then {{ prata_nfc(prata_rewrite(
-        prata_repair_double_encoding(text), [['^' ~ edge ~ '|' ~ edge ~ '$|[' ~ invisible ~ ']', '']])) }} end
+        prata_repair_double_encoding(text), [['^' ~ edge ~ '|' ~ edge ~ '$|[' ~ invisible ~ ']+', '']])) }} end
 {%- endmacro %}
 
 
-{# Every Unicode space, as the inside of a character class. #}
+{# Every Unicode space but tabs and line breaks, as the inside of a character class. #}
 {% macro prata_spaces() -%}
-    \t\n\r \xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}
+    \x20\xa0\x{1680}\x{2000}-\x{200a}\x{202f}\x{205f}\x{3000}
 {%- endmacro %}
 
 
@@ -23,13 +24,13 @@
     {%- set cp1252 = '€‚ƒ„…†‡ˆ‰Š‹ŒŽ‘’“”•–—˜™š›œžŸ' -%}
     {%- set latin1 = '\x80\x82\x83\x84\x85\x86\x87\x88\x89\x8a\x8b\x8c\x8e\x91\x92\x93\x94\x95\x96\x97\x98\x99\x9a\x9b\x9c\x9e\x9f' -%}
     {%- set byte = '[\\x80-\\xbf' ~ cp1252 ~ ']' -%}
-    {%- set garbled = '(?s).*(?:[Â-Å]|â[€‚„\\x80\\x82\\x84]|ï[»¿])' ~ byte ~ '.*' -%}
+    {%- set garbled = '(?s).*(?:(?:[ÂÃ]|[a-z][ÄÅ]|â[€‚„\\x80\\x82\\x84]|ï[»¿])%s|[ÄÅ]%s[a-z]).*' % (byte, byte) -%}
     {#- A word in capitals may truly end in Ã before a space or a sign: “IRMÃ”, AMANHÃ…, TUPÃ®. -#}
     {%- set innocent -%}
-        (?:^|[ (])[“‘«][^”’»]*[Ã-Å][”’»]|[A-ZÇ][Ã-Å][\xa0—]|[A-Z][A-ZÇ][Ã-Å](?:[®°]|[…™’»–](?:[^A-Z]|S?$))
+        (?:^|[ (])[“‘«][^”’»]*Ã[”’»]|ÇÃ|[A-Z]Ã[\xa0—]|[A-Z]{2}Ã(?:[®°»]|[…™’–](?:[^A-Z]|S?$|S ))
     {%- endset -%}
     {%- set bytes = prata_rewrite("url_encode(translate(%s, '%s', '%s'))" % (text, cp1252, latin1), [
-        ['%C3%8([2-5])%C2', '%C\\1'], ['%C3%A([2F])%C2(%..)%C2', '%E\\1\\2']]) -%}
+        ['%C3%A([2F])%C2(%..)%C2', '%E\\1\\2'], ['%C3%8([2-5])%C2', '%C\\1']]) -%}
     case when {{ prata_matches(prata_rewrite(text, [[innocent, ' ']]), garbled) }}
     then translate(url_decode({{ bytes }}), '{{ latin1 }}', '{{ cp1252 }}') else {{ text }} end
 {%- endmacro %}

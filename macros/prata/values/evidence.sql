@@ -1,8 +1,11 @@
-{# One row for each `_origin` of `rows`. `convention_i` is what settles the values with two readings in the column
-   at index i: a decimal mark, a date order, or `open`. None if no column can have such values. #}
+{# A row for each `_origin` of `rows`. `convention_i` is what settles the values with two readings in the column
+   at index i: a decimal mark, a date order, or `open`. None if no column can have such values.
+
+   A batch in which nothing may contradict the locale is not counted, and has no row: the locale decides. #}
 {% macro prata_evidence_sql(columns, reading, rows) %}
     {% set inputs = [] %}
     {% set outputs = [] %}
+    {% set doubts = [] %}
     {% for column in columns %}
         {% set i = loop.index0 %}
         {% set choice = prata_conventions(column, reading) %}
@@ -18,12 +21,20 @@
                 {%- endif %} as convention_{{ i }}
             {%- endset %}
             {% do outputs.append(output) %}
+            {% set may_contradict = prata_moment_may_contradict if column.type in ('date', 'timestamp') else prata_number_may_contradict %}
+            {% do doubts.append(may_contradict(first, 'raw_' ~ i) if choice.locale and not column.get('transform') else none) %}
         {% endif %}
     {% endfor %}
     {% if not outputs %}
         {{ return(none) }}
     {% endif %}
-    {% set source = 'select r._origin, ' ~ inputs | join(', ') ~ ' from ' ~ rows ~ ' as r' %}
+    {% set source -%}
+        select r._origin, {{ inputs | join(', ') }} from {{ rows }} as r
+        {%- if none not in doubts %} where r._origin in (
+            select distinct _origin from {{ rows }} as r
+            where case {% for doubt in doubts %} when {{ doubt }} then true {% endfor %} else false end)
+        {%- endif %}
+    {%- endset %}
     {% set votes = prata_steps_sql(source, prata_vote_steps, columns, reading) %}
     {{ return('select _origin, ' ~ outputs | join(', ') ~ ' from (' ~ votes ~ ') as s group by _origin') }}
 {% endmacro %}
@@ -53,8 +64,11 @@
         if column.type in ('date', 'timestamp') else (prata_common_number_vote, prata_number_vote_steps) %}
     {% set common = 'case when _typed_%s then 0 %s end' % (i, common_vote(choice, '_raw_' ~ i)) %}
     {% set steps = prata_text_steps(column, reading, i, common) + vote_steps(column, choice, i) %}
-    {% set vote = steps[-1]._vote %}
-    {% do steps[-1].update({'_vote': 'coalesce(_common_%s, %s)' % (i, vote) if '_common' in steps[0]
-        else 'case when not (%s) then %s end' % (prata_arrived_typed(column, reading, i) or 'false', vote)}) %}
+    {% if '_common' in steps[0] %}
+        {% set vote = 'coalesce(_common_%s, %s)' % (i, steps[-1]._vote) %}
+    {% else %}
+        {% set vote = 'case when not %s then %s end' % (prata_arrived_typed(column, reading, i) or 'false', steps[-1]._vote) %}
+    {% endif %}
+    {% do steps[-1].update({'_vote': vote}) %}
     {{ return(steps) }}
 {% endmacro %}

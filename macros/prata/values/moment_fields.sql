@@ -5,8 +5,8 @@
     {% for name in ('year', 'month', 'day', 'hour', 'minute', 'second', 'fraction', 'half', 'offset', 'kind') %}
         {% do field.update({name: "split_part(_fields%s_%s, '|', %d)" % (tag, i, loop.index)}) %}
     {% endfor %}
-    {% set names = 'janfebmaraprmayjunjulaugsepoctnovdec janfevmarabrmaijunjulagosetoutnovdez enefebmarabrmayjunjulagosepoctnovdic' %}
-    {% set months = modules.re.findall('[a-z]{3}', names) | join(' ') %}
+    {% set months = 'jan feb mar apr may jun jul aug sep oct nov dec '
+        ~ 'jan fev mar abr mai jun jul ago set out nov dez ene feb mar abr may jun jul ago sep oct nov dic' %}
     {% set month -%}
         coalesce(try_cast({{ field.month }} as int),
             cast((instr('{{ months }}', left({{ field.month }}, 3)) - 1) / 4 as int) % 12 + 1)
@@ -47,8 +47,9 @@
     {%- if column.type == 'date' -%}
         cast(try_cast({{ iso }} as {{ timestamp_type }}) as date)
     {%- else -%}
+        {#- The letter u keeps the added 0 from reading as part of the group's number. -#}
         {%- set digits = prata_rewrite(offset, [
-            ['^(?:z|utc|gmt)$', '+00'], ['^(?:utc|gmt)?([-+])(\\d)(:|$)', 'u\\1u0\\2\\3'], ['[a-z]', '']]) -%}
+            ['^(?:z|utc|gmt)$', '+00'], ['^(?:utc|gmt)?([-+])(\\d)(:|$)', '\\1u0\\2\\3'], ['[a-z]', '']]) -%}
         case when {{ offset }} = '' then try_cast({{ iso }} as {{ timestamp_type }})
         else {{ prata_wall_clock(iso ~ ' || ' ~ digits, reading.get('timezone') or 'UTC') }} end
     {%- endif -%}

@@ -2,8 +2,8 @@
 
        year|month|day|hour|minute|second|fraction|a or p|offset|kind
 
-   `kind` is `either` where day and month may stand the other way round, `ordinal` where the day counts from
-   1 January, and else `fixed`. Text in no known form has no bars. #}
+   `kind` is `either` where day and month may stand the other way round, and else `fixed`.
+   Text in no known form ends up with fewer fields, and so with no kind. #}
 
 {# Text as the forms expect it: in lower case, with plain single spaces, and no bar of its own. #}
 {% macro prata_moment_words(text) %}
@@ -38,7 +38,7 @@
         (?:t|,? (?:(?:-|[aà]s|a las?|at) )?)(\d\d?)(?:[:h](\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?
     {%- endset %}
     {{ return([
-        '^(\\w+)[|](\\d+[|]\\w+[|]\\d+)[|](?:%s(?: ?%s)?(?: ?%s)?)?$' % (clock, known.half, known.offset),
+        '^(\\w+)[|](\\d+[|][^|]+[|]\\d+)[|](?:%s(?: ?%s)?(?: ?%s)?)?$' % (clock, known.half, known.offset),
         '\\2|\\3|\\4|\\5|\\6|\\7|\\8|\\1',
     ]) }}
 {% endmacro %}
@@ -47,8 +47,8 @@
 {% macro prata_usual_fields(words) %}
     {% set month = prata_moment_patterns().month %}
     {% set weekday = '(?:(?:seg|ter|qua|qui|sex|s[aá]b|dom|lun|mar|mi[eé]|jue|vie|mon|tue|wed|thu|fri|sat|sun)[a-zç-]*[.]?,? )??' %}
-    {% set day, gap = '(\\d\\d?)(?:[.]?[º°]|st|nd|rd|th)?', '(?:[.]?,? (?:del? |of )?|[-/.,])' %}
-    {{ return(prata_rewrite("replace(%s, 'março', 'marco')" % words, [
+    {% set day, gap = '(\\d\\d?)(?:[.]?[º°]|st|nd|rd|th|ro|er)?', '(?:[.]?,? (?:del? |of )?|[.]?[-/]|[.,])' %}
+    {{ return(prata_rewrite(words, [
         ['^(\\d{8})[t ]?(\\d\\d)(\\d\\d)(\\d\\d)', '\\1 \\2:\\3:\\4'],
         ['^(\\d{4})(?:-(\\d\\d?)-|/(\\d\\d?)/|[.](\\d\\d?)[.]|[-/. ](%s)[-/. ])(\\d\\d?)|^(\\d{4})(\\d\\d)(\\d\\d)' % month,
             'fixed|\\1\\7|\\2\\3\\4\\5\\8|\\6\\9|'],
@@ -57,40 +57,4 @@
             'fixed|\\5|\\2\\3|\\1\\4|'],
         prata_clock_rule(),
     ])) }}
-{% endmacro %}
-
-
-{# The fields of text in one strptime `format`. A field that the format lacks is the start of 1900, as in strptime. #}
-{% macro prata_format_fields(words, format) %}
-    {% set known = prata_moment_patterns() %}
-    {% set directives = {
-        'Y': ('year', '(\\d{4})'), 'y': ('year', '(\\d\\d)'),
-        'm': ('month', '(1[0-2]|0?[1-9])'), 'b': ('month', '(%s)[.]?' % known.month), 'B': ('month', '(%s)' % known.month),
-        'd': ('day', '(3[01]|[12]\\d|0?[1-9])'), 'j': ('day', '(\\d{1,3})'),
-        'H': ('hour', '(2[0-3]|[01]?\\d)'), 'I': ('hour', '(1[0-2]|0?[1-9])'),
-        'M': ('minute', '([0-5]?\\d)'), 'S': ('second', '([0-5]?\\d)'), 'f': ('fraction', '(\\d+)'),
-        'p': ('half', known.half), 'z': ('offset', known.offset),
-    } %}
-    {# Where two numbers touch, only their full widths tell where one ends. #}
-    {% set tokens = modules.re.findall('(?s)%.|\\s+|.', format.strip()) %}
-    {% set numeric = ['%Y', '%y', '%m', '%d', '%j', '%H', '%I', '%M', '%S', '%f'] %}
-    {% set pattern, groups = [], {} %}
-    {% for token in tokens %}
-        {% if token[0] == '%' and token[1:] in directives %}
-            {% set field, form = directives[token[1:]] %}
-            {% if loop.previtem in numeric or loop.nextitem in numeric %}
-                {% set form = form.replace('0?', '0').replace(']?\\d', ']\\d').replace('{1,3}', '{3}') if token in numeric else form %}
-            {% endif %}
-            {% do pattern.append(modules.re.sub('[(](?![?])', '(?:', form) if field in groups else form) %}
-            {% do groups.setdefault(field, '\\' ~ (groups | length + 1)) %}
-        {% else %}
-            {% do pattern.append(' ' if token.isspace() else modules.re.escape(token[-1].lower().replace('|', '¦'))) %}
-        {% endif %}
-    {% endfor %}
-    {% set fields = [] %}
-    {% for field in ('year', 'month', 'day', 'hour', 'minute', 'second', 'fraction', 'half', 'offset') %}
-        {% do fields.append(groups.get(field, {'year': '1900', 'month': '1', 'day': '1', 'minute': '0'}.get(field, ''))) %}
-    {% endfor %}
-    {% do fields.append('ordinal' if '%j' in tokens else 'fixed') %}
-    {{ return(prata_rewrite(words, [['^' ~ pattern | join ~ '$', fields | join('|')]])) }}
 {% endmacro %}

@@ -1,8 +1,12 @@
-{# The value of a `_raw` in ISO form, or with slashes in the batch's order. #}
 {% macro prata_common_moment(column, reading, i) %}
-    {% if column.get('formats') %}
-        {{ return(none) }}
-    {% endif %}
+    {% set moment = prata_full_width_timestamp('_raw_' ~ i, column.formats[0]) if column.get('formats')
+        else prata_common_timestamp(column, reading, i) %}
+    {{ return('cast(%s as date)' % moment if moment and column.type == 'date' else moment) }}
+{% endmacro %}
+
+
+{# The timestamp of a `_raw` in ISO form, or with slashes in the batch's order. #}
+{% macro prata_common_timestamp(column, reading, i) %}
     {% set raw, clock = '_raw_' ~ i, '(?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d' %}
     {% set iso_day, iso_clock = '[12]\\d{3}-\\d\\d-\\d\\d', '[ T]' ~ clock ~ '(?:[.]\\d{1,6})?' %}
     {% set moment -%}
@@ -17,14 +21,14 @@
             then {{ prata_wall_clock(raw, reading.get('timezone') or 'UTC') }}
         {%- endif %} end
     {%- endset %}
-    {{ return('cast(%s as date)' % moment if column.type == 'date' else moment) }}
+    {{ return(moment) }}
 {% endmacro %}
 
 
-{# The steps from `_text` to `_parsed` and `_ambiguous`. #}
+{# The steps from `_text` to `_read` and `_ambiguous`. #}
 {% macro prata_moment_steps(column, reading, i) %}
     {% set steps = (prata_stated_format_steps if column.get('formats') else prata_usual_form_steps)(column, reading, i) %}
-    {% set last = {'_parsed': 'case when year(_moment_%s) between 1 and 9999 then _moment_%s end' % (i, i)} %}
+    {% set last = {'_read': 'case when year(_moment_%s) between 1 and 9999 then _moment_%s end' % (i, i)} %}
     {% if not column.get('formats') %}
         {% set ambiguous -%}
             _clock_{{ i }} is not null and least(_month_{{ i }}, _day_{{ i }}) between 1 and 12
@@ -53,37 +57,6 @@
 {% endmacro %}
 
 
-{# The first format that reads the text wins. A typed date has no format, so it is read as the ISO that it is. #}
-{% macro prata_stated_format_steps(column, reading, i) %}
-    {% set words, typed = '_words_' ~ i, prata_arrived_typed(column, reading, i) %}
-    {% set forms = [] %}
-    {% if typed %}
-        {% do forms.append("case when %s and %s like '____-__-__%%' then %s end" % (typed, words, prata_usual_fields(words))) %}
-    {% endif %}
-    {% for format in column.formats %}
-        {% do forms.append(prata_format_fields(words, format)) %}
-    {% endfor %}
-    {% set steps, moments = [{}, {}, {}, {}], [] %}
-    {% for fields in forms %}
-        {% set tag = loop.index | string %}
-        {% set n = tag ~ '_' ~ i %}
-        {% set year -%}
-            case when length(_year{{ n }}) = 4 then '' when _year{{ n }} < '69' then '20' else '19' end || _year{{ n }}
-        {%- endset %}
-        {% set iso = prata_iso_text(year, '_month' ~ n, '_day' ~ n, '_clock' ~ n) %}
-        {% if fields.count("|ordinal'") %}
-            {% set day = "try_cast(nullif(%s, '0000') || '-01-01' as date) + (_day%s - 1)" % (year, n) %}
-            {% set iso = "case when year(%s) = try_cast(%s as int) then cast(%s as string) || ' ' || _clock%s end" % (day, year, day, n) %}
-        {% endif %}
-        {% for step in prata_field_steps(fields, i, tag) + [{'_iso' ~ tag: iso}] %}
-            {% do steps[loop.index0].update(step) %}
-        {% endfor %}
-        {% do moments.append(prata_moment_value(column, reading, '_iso' ~ n, '_offset' ~ n)) %}
-    {% endfor %}
-    {{ return([{'_words': prata_moment_words('_text_' ~ i)}] + steps + [{'_moment': 'coalesce(' ~ moments | join(', ') ~ ')'}]) }}
-{% endmacro %}
-
-
 {% macro prata_moment_vote_steps(column, choice, i) %}
     {% set month, day = '_month_' ~ i, '_day_' ~ i %}
     {% set fields = prata_rewrite(prata_moment_words('_text_' ~ i), [prata_either_order_rule(), prata_clock_rule()]) %}
@@ -109,4 +82,12 @@
         then {{ 1 if loop.first else -1 }}
     {%- endfor %}
     when {{ prata_matches(raw, '(?:(?:0\\d|1[0-2])/){2}.*|\\d{4}.*') }} then 0
+{%- endmacro %}
+
+
+{# A cheap condition that holds for all text that contradicts the date `order`, and for little else. #}
+{% macro prata_moment_may_contradict(order, raw) -%}
+    {%- set month = '(?:0?\\d|1[0-2])[-/.]' -%}
+    case when {{ raw }} like '{{ '__/0%' if order == 'dmy' else '0%' }}' then false
+    else not {{ prata_matches(raw, '(?:%s|\\d{4}).*|\\D*' % ('\\d\\d?[-/.]' ~ month if order == 'dmy' else month)) }} end
 {%- endmacro %}

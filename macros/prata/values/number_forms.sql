@@ -2,17 +2,17 @@
    point (`_point`) and with a decimal comma (`_comma`). #}
 {% macro prata_number_form_steps(column, i) %}
     {% set currency -%}
-        (?:(?i:[a-z]{0,3}\$|u\$s|\$u|s/\.?|bs\.?|gs\.?)|[¢-¥\x{20a0}-\x{20bf}]|BRL|USD|EUR|GBP|ARS|BOB|CLP|COP|MXN|PEN|PYG|UYU)
+        (?:(?i:u\$s|\$us?|[a-z]{0,3}\$|s/\.?|bs\.?|gs\.?)|[£-¥\x{20a0}-\x{20bf}]|BRL|USD|EUR|GBP|ARS|BOB|CLP|COP|MXN|PEN|PYG|UYU)
     {%- endset %}
     {% set bare = prata_rewrite("replace(_text_%s, '−', '-')" % i, [
-        ['[' ~ prata_spaces() ~ ']+', ' '],
-        ['^([-+(]?) ?' ~ currency ~ ' ?(.*)$|^(.*?) ?' ~ currency ~ ' ?([-)]?)$', '\\1\\2\\3\\4'],
-        ['^(?:[(] ?(.*?) ?[)]|(.*?) ?-)$', '-\\1\\2'],
+        ['[' ~ prata_spaces() ~ ']', ' '],
+        ['^([-+(]?) *' ~ currency ~ ' *(.*)$|^(.*?) *' ~ currency ~ ' *([-)]?)$', '\\1\\2\\3\\4'],
+        ['^(?:[(] *(.*?) *[)]|(.*?) *-)$', '-\\1\\2'],
     ]) %}
     {% set fits = {} %}
     {% for name, mark, group in (('_point', '[.]', ','), ('_comma', ',', '[.]')) %}
         {% set form -%}
-            (?:[-+] ?)?(?:[1-9]\d{0,2}(?:(?:{{ group }}\d{3})+|(?: \d{3})+)(?:{{ mark }}\d+)?|(?:\d+|\d*{{ mark }}\d+)
+            (?:[-+] *)?(?:[1-9]\d{0,2}(?:(?:{{ group }}\d{3})+|(?: \d{3})+)(?:{{ mark }}\d+)?|(?:\d+|\d*{{ mark }}\d+)
             {{- '(?:[eE][-+]?\\d{1,3})?' if column.type == 'double' }})
         {%- endset %}
         {% do fits.update({name: prata_matches('_bare_' ~ i, form)}) %}
@@ -36,4 +36,13 @@
         when {{ prata_matches(raw, '-?(?:\\d+|[1-9]\\d{0,2}(?:%s\\d{3})+)[%s](?:\\d\\d?|\\d{4,})' % (group, mark)) }}
         then {{ 1 if loop.first else -1 }}
     {%- endfor %}
+{%- endmacro %}
+
+
+{# A cheap condition that holds for all text that contradicts the decimal `mark`, and for little else. #}
+{% macro prata_number_may_contradict(mark, raw) -%}
+    {%- set group = '.' if mark == ',' else ',' -%}
+    case {% if mark == ',' %}when {{ raw }} like '%,__' then false {% endif -%}
+    when contains({{ raw }}, ',') or contains({{ raw }}, '.')
+    then not {{ prata_matches(raw, '[^%s]*[%s]\\d[^,.]*|-?[1-9]\\d{0,2}[%s]\\d{3}' % (mark, mark, group)) }} end
 {%- endmacro %}

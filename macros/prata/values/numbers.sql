@@ -7,8 +7,6 @@
 {% macro prata_common_number(column, reading, i) -%}
     {%- set raw, sql_type = '_raw_' ~ i, prata_sql_type(column) -%}
     {%- set precision, scale = {'integer': (18, 0), 'double': (60, 30)}.get(column.type) or prata_precision_and_scale(column) -%}
-    {#- A double's -0 is left to the whole grammar, which drops the sign. -#}
-    {%- set sign = '(?:-[1-9])?' if column.type == 'double' else '-?' -%}
     {%- set fraction = '\\d{1,%d}' % scale -%}
     {%- set mark = reading.get('decimal_mark') -%}
     case
@@ -17,18 +15,20 @@
     {%- else %}
         {%- for mark in ([mark] if mark else ['.', ',']) %}
             {%- set group = '.' if mark == ',' else ',' %}
-            {%- set whole = '(?:%s\\d{1,30}|-?[1-9]\\d{0,2}(?:[%s]\\d{3}){1,9})' % (sign, group) %}
+            {%- set whole = '(?:-?\\d{1,30}|-?[1-9]\\d{0,2}(?:[%s]\\d{3}){1,9})' % group %}
             when _convention_{{ i }} = '{{ mark }}' and not _typed_{{ i }}
                 and {{ prata_matches(raw, '%s(?:[%s]%s)?' % (whole, mark, fraction)) }}
             then try_cast(replace(replace({{ raw }}, '{{ group }}', ''), ',', '.') as {{ sql_type }})
         {%- endfor %}
-        when (_typed_{{ i }} or {{ raw }} not like '%.___') and {{ prata_matches(raw, '%s\\d{1,30}(?:[.]%s)?' % (sign, fraction)) }}
+        when (_typed_{{ i }} or {{ raw }} not like '%.___') and {{ prata_matches(raw, '-?\\d{1,30}(?:[.]%s)?' % fraction) }}
         then try_cast({{ raw }} as {{ sql_type }})
     {%- endif %} end
+    {#- Adding zero turns -0 into 0. #}
+    {{- ' + cast(0 as double)' if column.type == 'double' }}
 {%- endmacro %}
 
 
-{# The steps from `_text`, by way of `_plain` (a sign, digits, a point), to `_parsed` and `_ambiguous`. #}
+{# The steps from `_text`, by way of `_plain` (a sign, digits, a point), to `_read` and `_ambiguous`. #}
 {% macro prata_number_steps(column, reading, i) %}
     {% set bare, point, comma, plain = '_bare_' ~ i, '_point_' ~ i, '_comma_' ~ i, '_plain_' ~ i %}
     {% set typed = prata_arrived_typed(column, reading, i) %}
@@ -48,7 +48,7 @@
     {% else %}
         {% set parsed = prata_parse_exact(column, plain) %}
     {% endif %}
-    {{ return(steps + [{'_parsed': parsed, '_ambiguous': '%s and %s is null' % (point, plain)}]) }}
+    {{ return(steps + [{'_read': parsed, '_ambiguous': '%s and %s is null' % (point, plain)}]) }}
 {% endmacro %}
 
 

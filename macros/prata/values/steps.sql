@@ -22,7 +22,7 @@
             {% endfor %}
         {% endfor %}
     {% endfor %}
-    {% set nested = namespace(sql=source) %}
+    {% set nested = namespace(sql=prata_plan_fence(source)) %}
     {% for select in selects %}
         {% set nested.sql = 'select *,\n' ~ select | join(',\n') ~ '\nfrom (' ~ nested.sql ~ ') as s' %}
     {% endfor %}

@@ -4,7 +4,7 @@
    It becomes `_common`, and `_text` is then null wherever that has answered. #}
 {% macro prata_text_steps(column, reading, i, common=none) %}
     {% set raw, clean = '_raw_' ~ i, '_clean_' ~ i %}
-    {% set has_common = common and not column.get('transform') %}
+    {% set has_common = common and not column.get('transform') and not column.get('case') %}
     {% set steps = [] %}
     {% if has_common %}
         {% if column.get('null_values') %}

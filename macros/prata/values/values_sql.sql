@@ -28,7 +28,7 @@
 
 
 {# Most cells are in a common form that one test recognises (`_common`). Only the others are cleaned (`_text`) and
-   go through the type's whole grammar (`_parsed`, `_ambiguous`). #}
+   go through the type's whole grammar (`_read`, `_ambiguous`). #}
 {% macro prata_value_steps(column, reading, i) %}
     {% set kind = column.get('type', 'string') %}
     {% set text = '_text_' ~ i %}
@@ -45,8 +45,9 @@
         }.get(kind, (prata_common_number, prata_number_steps)) %}
         {% set steps = prata_text_steps(column, reading, i, common(column, reading, i)) + parse(column, reading, i) %}
         {% set read = '_read_' ~ i %}
-        {% set has_common = '_common' in steps[0] %}
-        {% do steps[-1].update({'_read': 'coalesce(_common_%s, %s)' % (i, steps[-1].pop('_parsed')) if has_common else steps[-1].pop('_parsed')}) %}
+        {% if '_common' in steps[0] %}
+            {% do steps[-1].update({'_read': 'coalesce(_common_%s, %s)' % (i, steps[-1]._read)}) %}
+        {% endif %}
         {% set unreadable = {'decimal': 'invalid_decimal', 'date': 'invalid_date', 'timestamp': 'invalid_date'} %}
         {% set faults = [[corrupt, 'corrupt_string']]
             + ([['_ambiguous_' ~ i, 'ambiguous_value']] if '_ambiguous' in steps[-1] else [])

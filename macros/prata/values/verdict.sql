@@ -19,35 +19,3 @@
     {% set value = 'case when error_%s is null then %s end' % (i, read) if can_refuse_a_value else read %}
     {{ return([{'error': error}, {'value': value}]) }}
 {% endmacro %}
-
-
-{# The condition under which a value breaks one of its column's rules; empty if it has none. #}
-{% macro prata_broken_rules(column, value, text) %}
-    {% set broken = [] %}
-    {% if column.get('valid_values') is not none %}
-        {% set valid = [] %}
-        {% for item in column.valid_values %}
-            {% do valid.append(prata_rule_operand(column, item)) %}
-        {% endfor %}
-        {% do broken.append(value ~ (' not in (' ~ valid | join(', ') ~ ')' if valid else ' is not null')) %}
-    {% endif %}
-    {% for rule, beyond in (('min', ' < '), ('max', ' > ')) if column.get(rule) is not none %}
-        {% do broken.append(value ~ beyond ~ prata_rule_operand(column, column[rule])) %}
-    {% endfor %}
-    {% if column.get('pattern') is not none %}
-        {% do broken.append('not ' ~ prata_matches(text, column.pattern)) %}
-    {% endif %}
-    {{ return(broken | join(' or ')) }}
-{% endmacro %}
-
-
-{# A number stays as written, as a bound may be wider or finer than its column. #}
-{% macro prata_rule_operand(column, item) %}
-    {% set kind = column.get('type', 'string') %}
-    {% if kind == 'string' %}
-        {{ return(prata_literal(item)) }}
-    {% elif kind in ('integer', 'decimal') and modules.re.fullmatch('-?[0-9]+([.][0-9]+)?', item | string) %}
-        {{ return(item | string) }}
-    {% endif %}
-    {{ return('cast(' ~ prata_literal(item) ~ ' as ' ~ prata_sql_type(column) ~ ')') }}
-{% endmacro %}
