@@ -1,5 +1,6 @@
 """The `prata` command: it parses, calls and prints."""
 
+import gc
 import importlib.util
 import sys
 
@@ -30,6 +31,8 @@ for _module in _COMMAND_MODULES:
 
 
 def main() -> None:
+    # dbt and Soda make millions of long-lived objects, and the collector's default pace spends seconds on them.
+    gc.set_threshold(200_000, 50, 50)
     try:
         prata()
     except PrataError as error:
@@ -38,3 +41,5 @@ def main() -> None:
     except OSError as error:
         complain(f"{error.filename or 'A read or a write failed'}: {error.strerror or error}. Mend that and run again.")
         sys.exit(PrataError.status)
+    finally:
+        gc.freeze()  # Nor need they be walked once more on the way out.

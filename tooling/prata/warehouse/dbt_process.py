@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from prata.project import Project
 from prata.warehouse.connect import open_warehouse
+from prata.warehouse.jinja_cache import caching_jinja
 
 # dbt's flags and adapters are global, and so is the current folder.
 _ONE_AT_A_TIME = threading.RLock()
@@ -22,7 +23,8 @@ def hosting_dbt(project: Project) -> Iterator[None]:
         with open_warehouse(project):
             pass
         try:
-            yield
+            with caching_jinja():
+                yield
         finally:
             if connections := sys.modules.get("dbt.adapters.duckdb.connections"):
                 connections.DuckDBConnectionManager.close_all_connections()
