@@ -8,6 +8,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from prata.bronze.manifest import name_columns
 from prata.bronze.records import Records, Row, hash_texts, typed_mark
 
 _ESCAPES = (("\\", "\\\\"), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"))
@@ -79,7 +80,7 @@ def typed_columns(
     hashes = _hash_rows(columns) if hashes is None else hashes
     if (kept := _filled_rows(columns)) is not None:
         columns, hashes = [column.filter(kept) for column in columns], hashes.filter(kept)
-    marks = pa.repeat(pa.scalar(typed_mark(headers, typed), pa.string()), len(hashes))
+    marks = pa.repeat(pa.scalar(typed_mark(name_columns(headers), typed), pa.string()), len(hashes))
     return Records(headers, columns, hashes, typed=marks)
 
 

@@ -98,6 +98,8 @@ class _Landing:
             return IngestProblem(f"{file.name} cannot be read: {error}")
         except PrataError as error:
             return IngestProblem(str(error), error.status)
+        except MemoryError:
+            return IngestProblem(f"{file.name} cannot be read: memory ran out. Send it as CSV, or in smaller files.")
         except FileNotFoundError:
             return Skipped(file.name, "it was moved away while it was read")
         except OSError as error:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from prata.bronze.limits import MIB
-from prata.bronze.manifest import name_columns
+from prata.bronze.manifest import BronzeColumn, name_columns
 
 HASH_LENGTH = 64
 _CHUNK_CELLS = 200_000
@@ -61,7 +61,8 @@ class Records:
         by_column = zip_longest(*(row if len(row) <= width else row[:width] for row in cells))
         columns = [pa.array(values, pa.string()) for values in by_column]
         columns += [pa.nulls(len(rows), pa.string())] * (width - len(columns))
-        marks = {positions: typed_mark(headers, positions) for positions in set(typed)}
+        named = name_columns(headers)
+        marks = {positions: typed_mark(named, positions) for positions in set(typed)}
         return cls(
             tuple(headers),
             columns,
@@ -74,11 +75,10 @@ class Records:
         )
 
 
-def typed_mark(headers: Sequence[str], positions: Sequence[int]) -> str | None:
+def typed_mark(columns: Sequence[BronzeColumn], positions: Sequence[int]) -> str | None:
     """The value of `_metadata_typed`."""
     if not positions:
         return None
-    columns = name_columns(headers)
     return "|" + "|".join(columns[position].name for position in positions) + "|"
 
 

@@ -78,7 +78,7 @@ def _repeats(spool: Path, landed: list[Path], names: list[str], cursor: str | No
     files = {"extract": glob.escape(str(spool)), "landed": [glob.escape(str(path)) for path in landed]}
     try:
         with duckdb.connect(config={"memory_limit": "1GB"} | config) as connection:
-            found: pa.Table = connection.execute(sql, files).to_arrow_table()
+            found: pa.Table = connection.sql(sql, params=files).to_arrow_table()
             return found.column(0).combine_chunks().cast(pa.int64())
     except duckdb.Error as error:
         cause = str(error).partition("\n")[0]

@@ -33,7 +33,12 @@ def read_rows(connection: sa.Connection, sql: str) -> Iterator[Records]:
     kinds = [column[1] for column in result.cursor.description] if is_mysql else []
     mends = {position: _MYSQL_MENDS[kind] for position, kind in enumerate(kinds) if kind in _MYSQL_MENDS}
     rows = (_row(values, mends) for chunk in result.partitions(_FETCH_ROWS) for values in chunk)
-    return in_chunks(headers, (row for row in rows if any(row.cells)))
+    unread = getattr(result.cursor, "_result", None) if connection.dialect.driver == "pymysql" else None
+    try:
+        yield from in_chunks(headers, (row for row in rows if any(row.cells)))
+    finally:
+        if unread:  # Or PyMySQL's finalisers try to read an abandoned result to its end, and print why they cannot.
+            unread.unbuffered_active = False
 
 
 def _row(values: Sequence[object], mends: dict[int, Callable[[Any], object]]) -> Row:

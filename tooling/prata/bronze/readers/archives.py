@@ -21,8 +21,8 @@ from prata.bronze.manifest import name_columns
 from prata.bronze.records import Records
 
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, UnicodeDecodeError)
-DECOMPRESSORS: dict[str, Callable[[Path], io.BufferedIOBase]] = {
-    "gzip": gzip.GzipFile,
+DECOMPRESSORS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
+    "gzip": lambda packed: gzip.GzipFile(fileobj=packed),
     "bzip2": bz2.BZ2File,
     "xz": lzma.LZMAFile,
 }
@@ -43,14 +43,15 @@ def unpack(path: Path, name: str, kind: str, scratch: Path | None, packed_size: 
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             copy = Path(folder) / "member"
             if kind in DECOMPRESSORS:
-                with DECOMPRESSORS[kind](path) as stream:
-                    _copy(stream, copy, packed_size)
+                with path.open("rb") as packed, DECOMPRESSORS[kind](packed) as stream:
+                    # Against what has been read so far, so that a bomb is stopped early.
+                    _copy(stream, copy, lambda: min(packed.tell(), packed_size))
                 yield copy, re.sub(r"(?i)\.(gz|gzip|bz2|xz)$", "", name)
                 return
             with zipfile.ZipFile(path) as archive:
                 for member in _data_members(archive, packed_size):
                     with archive.open(member) as member_stream:
-                        _copy(member_stream, copy, packed_size)
+                        _copy(member_stream, copy, lambda: packed_size)
                     yield copy, member.filename
     except NotImplementedError:
         raise Unreadable("it is packed by a method other than deflate. Pack it again as a plain zip.") from None
@@ -77,10 +78,10 @@ def _data_members(archive: zipfile.ZipFile, packed_size: int) -> list[zipfile.Zi
     return members
 
 
-def _copy(stream: IO[bytes] | io.BufferedIOBase, path: Path, packed_size: int) -> None:
+def _copy(stream: IO[bytes] | io.BufferedIOBase, path: Path, packed_size: Callable[[], int]) -> None:
     with path.open("wb") as target:
         while block := stream.read(MIB):
-            check_expansion(target.tell() + len(block), packed_size)
+            check_expansion(target.tell() + len(block), packed_size())
             target.write(block)
 
 

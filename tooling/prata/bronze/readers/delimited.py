@@ -28,7 +28,10 @@ def read_delimited(stream: IO[bytes], request: ReadRequest) -> Iterator[Records]
         first += chunk
         if len(first) >= _SAMPLE_BYTES:
             break
-    dialect = find_dialect(first.decode(), request)
+    # Whole lines only, and few of them: the sample is parsed once for each likely delimiter.
+    cut = max(first.rfind(b"\n", 0, _SAMPLE_BYTES), first.rfind(b"\r", 0, _SAMPLE_BYTES)) + 1
+    is_enough = len(first) > _SAMPLE_BYTES and first[:cut].strip()
+    dialect = find_dialect((first[:cut] if is_enough else first).decode(), request)
     if dialect is None:
         return
     request.found["header_line"] = dialect.header.line

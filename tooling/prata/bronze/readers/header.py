@@ -57,7 +57,7 @@ def find_header(rows: Sequence[Cells], known_names: frozenset[str]) -> int | Non
 def _by_shape(rows: Sequence[Cells], sizes: dict[int, int]) -> int:
     """The first row that fills most of the table's width, unless a fuller row of names follows it closely."""
     tally = Counter(sizes.values())
-    usual = max(tally, key=lambda size: (tally[size] * size, size))
+    usual = max(tally, key=lambda size: (size > 1 and tally[size] > 1, tally[size] * size, size))
     wide = [index for index, size in sizes.items() if size > usual / 2]
     first = wide[0]
     if sizes[first] >= usual and looks_like_names(rows[first]):
