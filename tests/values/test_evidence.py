@@ -80,6 +80,7 @@ def test_shortcuts_agree_with_the_whole_grammar_and_nothing_raises(reader, kind,
             "2026-07-31T10:20:30.5-03:00",
             "2026-02-28 20:00:00",
         ]
+        seeds += ["1-2-2026 08:05", "13.12.2026", "20260228", "2026-02-28 20:00"]
     else:
         seeds = [
             "1.234",
@@ -92,6 +93,7 @@ def test_shortcuts_agree_with_the_whole_grammar_and_nothing_raises(reader, kind,
             "999999999999999999",
             "1e3",
         ]
+        seeds += ["R$ 1.234,5", "$ -1,234"]
 
     def mutant():
         letters = list(rng.choice(seeds))

@@ -12,19 +12,20 @@
 {%- endmacro %}
 
 
-{# The timestamp of text known to be `nn/nn/nnnn`, perhaps with ` hh:mm:ss`; null for a day that does not exist. #}
-{% macro prata_slashed_timestamp(text_sql, date_order) %}
-    {{ return(adapter.dispatch('prata_slashed_timestamp')(text_sql, date_order)) }}
+{# The timestamp of text known to be day, month and year in `date_order`, perhaps with ` hh:mm` or ` hh:mm:ss`;
+   null for a day that does not exist. #}
+{% macro prata_ordered_timestamp(text_sql, date_order) %}
+    {{ return(adapter.dispatch('prata_ordered_timestamp')(text_sql, date_order)) }}
 {% endmacro %}
 
-{% macro default__prata_slashed_timestamp(text_sql, date_order) -%}
+{% macro default__prata_ordered_timestamp(text_sql, date_order) -%}
     {%- set day = '%d/%m/%Y' if date_order == 'dmy' else '%m/%d/%Y' -%}
-    case when strlen({{ text_sql }}) = 10 then try_strptime({{ text_sql }}, '{{ day }}')
-        else try_strptime({{ text_sql }}, '{{ day }} %H:%M:%S') end
+    {%- set days = [day, day.replace('/', '-'), day.replace('/', '.')] -%}
+    case when strlen({{ text_sql }}) <= 10 then try_strptime({{ text_sql }}, {{ days }})
+    else try_strptime({{ text_sql }}, [{% for day in days %}'{{ day }} %H:%M:%S', '{{ day }} %H:%M', {% endfor %}]) end
 {%- endmacro %}
 
-{% macro spark__prata_slashed_timestamp(text_sql, date_order) -%}
-    {%- set month, day = (4, 1) if date_order == 'dmy' else (1, 4) -%}
-    try_cast(concat(substr({{ text_sql }}, 7, 4), '-', substr({{ text_sql }}, {{ month }}, 2), '-',
-        substr({{ text_sql }}, {{ day }}, 2), substr({{ text_sql }}, 11)) as timestamp_ntz)
+{% macro spark__prata_ordered_timestamp(text_sql, date_order) -%}
+    try_cast(regexp_replace({{ text_sql }}, '^([0-9]+).([0-9]+).([0-9]+)',
+        '{{ '$3-$2-$1' if date_order == 'dmy' else '$3-$1-$2' }}') as timestamp_ntz)
 {%- endmacro %}

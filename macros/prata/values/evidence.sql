@@ -21,8 +21,10 @@
                 {%- endif %} as convention_{{ i }}
             {%- endset %}
             {% do outputs.append(output) %}
-            {% set may_contradict = prata_moment_may_contradict if column.type in ('date', 'timestamp') else prata_number_may_contradict %}
-            {% do doubts.append(may_contradict(first, 'raw_' ~ i) if choice.locale and not column.get('transform') else none) %}
+            {% set may_contradict = prata_moment_may_contradict
+                if column.type in ('date', 'timestamp') else prata_number_may_contradict %}
+            {% do doubts.append(may_contradict(first, 'raw_' ~ i)
+                if choice.locale and not column.get('transform') else none) %}
         {% endif %}
     {% endfor %}
     {% if not outputs %}

@@ -13,7 +13,9 @@
     {%- endset %}
     {% set hour, half = '_hour%s_%s' % (tag, i), '_half%s_%s' % (tag, i) %}
     {% set clock -%}
-        lpad(cast(case when {{ half }} = '' then case when {{ hour }} < 24 and ({{ field.minute }} <> '' or {{ field.hour }} = '') then {{ hour }} end
+        lpad(cast(case
+            when {{ half }} = ''
+            then case when {{ hour }} < 24 and ({{ field.minute }} <> '' or {{ field.hour }} = '') then {{ hour }} end
             when {{ half }} = 'a' and {{ hour }} <= 12 then {{ hour }} % 12
             when {{ hour }} between 1 and 12 then {{ hour }} % 12 + 12 end as string), 2, '0')
         || ':' || lpad({{ field.minute }}, 2, '0') || ':' || lpad({{ field.second }}, 2, '0')

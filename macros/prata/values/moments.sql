@@ -5,24 +5,25 @@
 {% endmacro %}
 
 
-{# The timestamp of a `_raw` in ISO form, or with slashes in the batch's order. #}
-{% macro prata_common_timestamp(column, reading, i) %}
-    {% set raw, clock = '_raw_' ~ i, '(?:[01]\\d|2[0-3]):[0-5]\\d:[0-5]\\d' %}
-    {% set iso_day, iso_clock = '[12]\\d{3}-\\d\\d-\\d\\d', '[ T]' ~ clock ~ '(?:[.]\\d{1,6})?' %}
-    {% set moment -%}
-        case {% for order in ([reading.date_order] if reading.get('date_order') else ['dmy', 'mdy']) -%}
-            when _convention_{{ i }} = '{{ order }}' and {{ prata_matches(raw, '\\d\\d/\\d\\d/[12]\\d{3}(?: %s)?' % clock) }}
-            then {{ prata_slashed_timestamp(raw, order) }}
-        {% endfor -%}
-        when {{ prata_matches(raw, '%s(?:%s)?' % (iso_day, iso_clock)) }}
-        then try_cast({{ raw }} as {{ prata_sql_type({'type': 'timestamp'}) }})
-        {%- if column.type == 'timestamp' %}
-            when {{ prata_matches(raw, iso_day ~ iso_clock ~ '(?:Z|[-+](?:0\\d|1[0-4])(?::[0-5]\\d)?)') }}
-            then {{ prata_wall_clock(raw, reading.get('timezone') or 'UTC') }}
-        {%- endif %} end
-    {%- endset %}
-    {{ return(moment) }}
-{% endmacro %}
+{# The timestamp of a `_raw` that is ISO, or all digits in the batch's order. #}
+{% macro prata_common_timestamp(column, reading, i) -%}
+    {%- set raw, minute = '_raw_' ~ i, '(?:[01]\\d|2[0-3]):[0-5]\\d' -%}
+    {%- set ordered = '\\d\\d?(?:/\\d\\d?/|-\\d\\d?-|[.]\\d\\d?[.])[12]\\d{3}(?: %s(?::[0-5]\\d)?)?' % minute -%}
+    {%- set iso_day, iso_clock = '[12]\\d{3}-\\d\\d-\\d\\d', '[ T]' ~ minute ~ ':[0-5]\\d(?:[.]\\d{1,6})?' -%}
+    case
+    {%- for order in ([reading.date_order] if reading.get('date_order') else ['dmy', 'mdy']) %}
+        when _convention_{{ i }} = '{{ order }}' and {{ prata_matches(raw, ordered) }}
+        then {{ prata_ordered_timestamp(raw, order) }}
+    {%- endfor %}
+    when {{ prata_matches(raw, '%s(?:%s| %s)?' % (iso_day, iso_clock, minute)) }}
+    then try_cast({{ raw }} as {{ prata_sql_type({'type': 'timestamp'}) }})
+    {%- if column.type == 'timestamp' %}
+        when {{ prata_matches(raw, iso_day ~ iso_clock ~ '(?:Z|[-+](?:0\\d|1[0-4])(?::[0-5]\\d)?)') }}
+        then {{ prata_wall_clock(raw, reading.get('timezone') or 'UTC') }}
+    {%- else %}
+        else {{ prata_full_width_timestamp(raw, '%Y%m%d') }}
+    {%- endif %} end
+{%- endmacro %}
 
 
 {# The steps from `_text` to `_read` and `_ambiguous`. #}
@@ -73,7 +74,7 @@
 {# The `when` clauses that give the vote of a date in a common form. #}
 {% macro prata_common_moment_vote(choice, raw) -%}
     {%- set late_days = [('1[3-9]|2[0-8]', '0[1-9]|1[0-2]'), ('29|30', '0[13-9]|1[0-2]'), ('31', '0[13578]|1[02]')] -%}
-    {%- for order in choice.order[:1 if choice.locale else 2] %}
+    {%- for order in choice.order %}
         {%- set days = [] %}
         {%- for pair in late_days %}
             {%- do days.append('(?:%s)/(?:%s)' % (pair if order == 'dmy' else pair[::-1])) %}

@@ -31,7 +31,7 @@
 {# The `when` clauses that give the vote of a number in a common form. #}
 {% macro prata_common_number_vote(choice, raw) -%}
     when not (contains({{ raw }}, ',') or contains({{ raw }}, '.')) then 0
-    {%- for mark in choice.order[:1 if choice.locale else 2] %}
+    {%- for mark in choice.order %}
         {%- set group = '[.]' if mark == ',' else ',' %}
         when {{ prata_matches(raw, '-?(?:\\d+|[1-9]\\d{0,2}(?:%s\\d{3})+)[%s](?:\\d\\d?|\\d{4,})' % (group, mark)) }}
         then {{ 1 if loop.first else -1 }}

@@ -17,8 +17,10 @@
             {%- set group = '.' if mark == ',' else ',' %}
             {%- set whole = '(?:-?\\d{1,30}|-?[1-9]\\d{0,2}(?:[%s]\\d{3}){1,9})' % group %}
             when _convention_{{ i }} = '{{ mark }}' and not _typed_{{ i }}
-                and {{ prata_matches(raw, '%s(?:[%s]%s)?' % (whole, mark, fraction)) }}
-            then try_cast(replace(replace({{ raw }}, '{{ group }}', ''), ',', '.') as {{ sql_type }})
+                and {{ prata_matches(raw, '(?:R?[$] ?)?%s(?:[%s]%s)?' % (whole, mark, fraction)) }}
+            then try_cast(replace(replace(
+                case when contains({{ raw }}, '$') then split_part({{ raw }}, '$', 2) else {{ raw }} end,
+                '{{ group }}', ''), ',', '.') as {{ sql_type }})
         {%- endfor %}
         when (_typed_{{ i }} or {{ raw }} not like '%.___') and {{ prata_matches(raw, '-?\\d{1,30}(?:[.]%s)?' % fraction) }}
         then try_cast({{ raw }} as {{ sql_type }})

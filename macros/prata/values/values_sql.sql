@@ -48,10 +48,9 @@
         {% if '_common' in steps[0] %}
             {% do steps[-1].update({'_read': 'coalesce(_common_%s, %s)' % (i, steps[-1]._read)}) %}
         {% endif %}
-        {% set unreadable = {'decimal': 'invalid_decimal', 'date': 'invalid_date', 'timestamp': 'invalid_date'} %}
         {% set faults = [[corrupt, 'corrupt_string']]
             + ([['_ambiguous_' ~ i, 'ambiguous_value']] if '_ambiguous' in steps[-1] else [])
-            + [[text ~ ' is not null', unreadable.get(kind, 'invalid_type')]] %}
+            + [[text ~ ' is not null', prata_unreadable_rule(kind)]] %}
     {% endif %}
     {{ return(steps + prata_verdict_steps(column, i, read, faults)) }}
 {% endmacro %}

@@ -19,3 +19,9 @@
     {% set value = 'case when error_%s is null then %s end' % (i, read) if can_refuse_a_value else read %}
     {{ return([{'error': error}, {'value': value}]) }}
 {% endmacro %}
+
+
+{% macro prata_unreadable_rule(kind) %}
+    {% set own_rule = {'decimal': 'invalid_decimal', 'date': 'invalid_date', 'timestamp': 'invalid_date'} %}
+    {{ return(own_rule.get(kind, 'invalid_type')) }}
+{% endmacro %}
