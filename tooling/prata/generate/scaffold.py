@@ -21,6 +21,7 @@ _TEMPLATES = {
     SETTINGS_FILE: "prata.yml",
     ".soda/config.yml": "soda_config.yml",
     ".gitignore": "gitignore",
+    ".vscode/settings.json": "vscode_settings.json",
     "Makefile": "Makefile",
     "README.md": "README.md",
     ".pre-commit-config.yaml": "pre-commit-config.yaml",

@@ -1,0 +1,56 @@
+PYTHON ?= python3
+BIN := .venv/bin
+LOCK := requirements.lock
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+
+export PATH := $(CURDIR)/$(BIN):$(PATH)
+export DO_NOT_TRACK := 1
+
+.PHONY: demo generate lint test test-slow test-engines bench lock
+
+demo: .venv/.has-prata
+	$(BIN)/prata run
+	$(BIN)/prata report
+	@echo "Open $(CURDIR)/report.html in a browser."
+
+generate: .venv/.has-prata
+	$(BIN)/prata generate
+
+lint: .venv/.has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+	$(BIN)/prata validate
+	$(BIN)/prata generate --check
+
+test: .venv/.has-dev
+	$(PYTEST) -m "not slow and not engines"
+
+test-slow: .venv/.has-dev
+	$(PYTEST) -m "slow and not engines"
+
+test-engines: .venv/.has-dev .venv/.has-spark
+	$(PYTEST) -m engines
+
+bench: .venv/.has-dev .venv/.has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Keeps the pins that still fit pyproject.toml. `make lock ARGS=--upgrade` moves them all.
+lock: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --no-emit-package prata --custom-compile-command "make lock" --output-file $(LOCK) $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "prata needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.has-prata: pyproject.toml $(LOCK) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable .
+	@touch $@
+
+# .has-dev installs the extra `dev`, and so on.
+.venv/.has-%: pyproject.toml $(LOCK) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable ".[$*]"
+	@touch $@ .venv/.has-prata
