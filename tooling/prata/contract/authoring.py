@@ -4,16 +4,18 @@ import codecs
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from prata.contract import templates
-from prata.contract.document import Fields, decode, read_document
+from prata.contract.document import Fields, Unreadable, decode, read_document
 from prata.contract.identity import parse_identity
 from prata.contract.json_schema import CONTRACT_FILE, FLAT_FILE
 from prata.contract.load import FOLDER, parse_contracts, read_contract_files
 from prata.contract.model import Contracts, Entity, Place, Problem
 from prata.contract.naming import snake_case
+from prata.contract.structure import check_structure
 from prata.contract.writing import Keys, to_yaml
 from prata.errors import UsageError
 from prata.project import Project
@@ -71,8 +73,6 @@ def add_entities(project: Project, stem: str, config: Keys, entities: Sequence[N
     main = next((path for path in paths if len(path.parts) == 2 and path.stem.lower() == stem.lower()), None)
     if main is None:
         changed = {f"{FOLDER}/{stem}.yml": contract_text(config, entities).encode()}
-    elif errors := [problem for problem in before.errors if problem.place.file.startswith(str(main.with_suffix("")))]:
-        raise UsageError("\n".join([*map(str, errors), f"Mend {main} first: nothing was added to it."]))
     else:
         changed = _extended(main, files[str(main)], config, entities)
     return _edit(project, files, changed, before)
@@ -113,8 +113,20 @@ def _item(text: str, indentation: str) -> str:
     return f"{indentation}- {indented.lstrip(' ')}"
 
 
+def _well_formed(main: PurePosixPath, content: bytes) -> Fields:
+    with suppress(Unreadable):
+        document, problems = read_document(str(main), content)
+        if (
+            isinstance(document, Fields)
+            and not problems
+            and not check_structure(document, templates.schema_of(document))
+        ):
+            return document
+    raise UsageError(f"{main} has problems, so nothing was added to it. Mend what `prata validate` lists.")
+
+
 def _extended(main: PurePosixPath, content: bytes, config: Keys, entities: Sequence[NewEntity]) -> dict[str, bytes]:
-    document: Fields = read_document(str(main), content)[0]
+    document = _well_formed(main, content)
     if document["config"]["source_type"] != config["source_type"]:
         raise UsageError(f"{main} is not of `source_type: {config['source_type']}`. Choose another Domain_Source.")
     lines = re.split(r"\r\n?|\n", decode(content).rstrip("\r\n"))

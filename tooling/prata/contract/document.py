@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -14,6 +15,7 @@ MAX_VALUES = 500_000
 MAX_DEPTH = 40
 _CHARACTERS_PER_VALUE = 20
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_TAB_INDENTATION = re.compile(r"(?m)^ *\t[ \t]*")
 _PLAIN_TAGS = re.compile(r"!|tag:yaml\.org,2002:(str|int|float|bool|null|timestamp|map|seq|merge)")
 
 
@@ -70,11 +72,35 @@ def as_boolean(text: str) -> bool | None:
 
 
 def read_document(file: str, content: bytes) -> tuple[Any, list[Problem]]:
-    """The file's value and its duplicate keys. Raises `Unreadable`."""
+    """The file's value, and the problems that do not stop its reading. Raises `Unreadable`."""
     if len(content) > MAX_BYTES:
         raise Unreadable(Place(file), f"the file is over {MAX_BYTES // 1_000_000} MB. Split it into smaller ones.")
     text = re.sub(r"\r\n?", "\n", decode(content))
     text = re.sub(r"(?m)^ *\t[ \t]*(?=#|$)", "", text)
+    try:
+        return _read_text(file, text)
+    except Unreadable:
+        tab = _TAB_INDENTATION.search(text)
+        if tab is None or (reading := _only_reading_of_tabs(file, text)) is None:
+            raise
+    place = Place(file, text.count("\n", 0, tab.start()) + 1)
+    return reading[0], [*reading[1], Problem(place, "other YAML tools refuse tabs. Indent with spaces.", "warning")]
+
+
+def _only_reading_of_tabs(file: str, text: str) -> tuple[Any, list[Problem]] | None:
+    """Tabs are read as indentation where every usual width that gives YAML at all gives the same."""
+    readings = []
+    for width in (2, 4, 8):
+        with suppress(Unreadable):
+            readings.append(_read_text(file, _with_spaces(text, width)))
+    return readings[0] if readings and all(other == readings[0] for other in readings) else None
+
+
+def _with_spaces(text: str, width: int) -> str:
+    return _TAB_INDENTATION.sub(lambda found: found[0].expandtabs(width), text)
+
+
+def _read_text(file: str, text: str) -> tuple[Any, list[Problem]]:
     reader = _Reader(file, yaml.parse(text, Loader=_LOADER))
     try:
         return reader.document(), reader.problems
@@ -106,6 +132,10 @@ def _syntax_problem(file: str, text: str, error: yaml.MarkedYAMLError) -> Unread
     indentation = re.match(r"\s*", lines[number - 1])
     if indentation and indentation[0].strip(" "):
         fix = "This line is indented with a tab or a no-break space: use plain spaces."
+    elif lines[number - 1].startswith("```"):
+        fix = "Remove the ``` lines of Markdown."
+    elif spaced := [n for n in (number - 1, number) if re.search("[:-]\xa0", lines[n - 1])]:
+        fix = f"Line {spaced[0]} has a no-break space after `:` or `-`: type a plain space."
     elif "escape" in (error.problem or "") or "hexdecimal" in (error.problem or ""):
         fix = "Between double quotes a backslash is an escape: use single quotes."
     else:

@@ -17,7 +17,9 @@ _NUMBER = re.compile(r"[-+]?([0-9]{1,400}(\.[0-9]{0,400})?|\.[0-9]{1,400})([eE][
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")
 _EXAMPLES = {"integer": "-12", "boolean": "true", "date": "2026-01-31", "timestamp": "2026-01-31 23:59:00"}
 _SQL_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
-_PATTERN_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?<?.|[*+?}]\+|\{\d*,?\d*(?=\})", re.DOTALL)
+_PATTERN_TOKEN = re.compile(
+    r"\\[pPx]\{\w+\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?<?.|[*+?}]\+|\{\d*,?\d*(?=\})", re.DOTALL
+)
 _UNICODE_CLASS = re.compile(r"\\[pP](?:\{[A-Z][a-z]?\}|[A-Z])|\\x\{[0-9a-fA-F]+\}|(\\z)|\\.", re.DOTALL)
 
 

@@ -100,11 +100,11 @@ class _Loader:
 
     def _document(self, path: PurePosixPath, findings: Findings) -> Fields | None:
         try:
-            document, duplicates = read_document(str(path), self.files[str(path)])
+            document, problems = read_document(str(path), self.files[str(path)])
         except Unreadable as error:
             findings.append(error.problem)
             return None
-        findings += [*duplicates, *find_passwords(document)]
+        findings += [*problems, *find_passwords(document)]
         if document is None or isinstance(document, Fields):
             return document or Fields(Place(str(path)))
         findings.error(document.place, "a contract is made of `key: value` lines. Start again from `prata infer`.")
@@ -120,7 +120,7 @@ class _Loader:
             self.unread_schemas.add(identity.schema)
             return []
         own: dict[object, Findings] = {}
-        for where, problem in check_structure(document, templates.template_schema(_version(document))):
+        for where, problem in check_structure(document, templates.schema_of(document)):
             self.findings.append(problem)
             in_entity = where[0] == "entities" and len(where) > 1
             (own.setdefault(where[1], Findings()) if in_entity else shared).append(problem)
@@ -128,10 +128,11 @@ class _Loader:
         inherited = self.defaults.under(config, shared)
         self.findings += shared
         flat_by_name = self._by_entity(flat_files)
+        shared_error = [problem for problem in shared if problem.severity == "error"][:1]  # Keeps every entity out.
         candidates = []
         for number, fields in enumerate(document.get("entities") or ()):
             if fields is not None:
-                findings = Findings([*shared[:1], *own.get(number, ())])  # One shared error keeps the entity out.
+                findings = Findings([*shared_error, *own.get(number, ())])
                 for flat_file in flat_by_name.get(snake_case(fields.get("name") or ""), ()):
                     self._add_flat_file(flat_file, fields, identity, findings)
                 entity = read_entity(fields, config, identity, inherited, findings)
@@ -159,9 +160,3 @@ class _Loader:
         if identity is _UNNAMED:
             flat.pop("domain", None)
         merge_flat_file(entity, flat, identity, findings)
-
-
-def _version(document: Fields) -> str:
-    config = document.get("config")
-    written = config.get("template_version") if isinstance(config, Fields) else None
-    return str(written) if written in templates.VERSIONS else templates.LATEST

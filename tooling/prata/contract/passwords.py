@@ -34,7 +34,9 @@ def redact(message: str) -> str:
 def _places(value: Any, key: str, in_connection: bool) -> Iterator[Place]:
     if isinstance(value, Fields):
         for name, item in value.items():
-            if name not in _FREE_OF_SECRETS:
+            if item is None:  # `{postgresql://...}` makes a key of the URL.
+                yield from _places(name, "", in_connection)
+            elif name not in _FREE_OF_SECRETS:
                 yield from _places(item, name, in_connection or name == "source_system")
     elif isinstance(value, Items):
         for item in value:

@@ -9,7 +9,7 @@ from yamale import validators
 from prata.contract.document import Fields, Items, Text
 from prata.contract.model import Place, Problem
 from prata.contract.suggest import closest
-from prata.contract.templates import LATEST, resolve, template_schema
+from prata.contract.templates import LATEST, VERSIONS, resolve, template_schema
 
 Path = tuple[str | int, ...]
 _MOST_REPORTED = 500
@@ -110,6 +110,8 @@ def _message(spot: _Spot, schema: Any, with_hint: bool) -> str:
         return f"`{key}` is missing. Add it: {_expected(rule, schema)}."
     name = f"`{key}`" if isinstance(key, str) else f"each item of `{spot.path[-2]}`"
     value = spot.holder[key]
+    if key == "template_version":
+        return f"`template_version` must be one of {', '.join(VERSIONS)}. A later template needs a later prata."
     if isinstance(value, Text) and value and isinstance(rule, validators.Enum | validators.Regex):
         return f"{name} cannot be `{value[:80]}`. {_value_hint(value, rule, schema)}"
     if isinstance(value, Fields) and isinstance(rule, validators.String):
@@ -138,7 +140,7 @@ def _unknown_key_hint(spot: _Spot) -> str:
 
 def _value_hint(value: str, rule: Any, schema: Any) -> str:
     if isinstance(rule, validators.Enum):
-        meant = closest(value, rule.enums) if value not in ("drop", "3.0") else None
+        meant = closest(value, rule.enums)
     else:
         word, _, size = value.lower().partition("(")
         meant = _USUALLY_MEANT.get(closest(word.strip(), _USUALLY_MEANT, 0.7) or "")

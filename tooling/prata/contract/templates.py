@@ -7,7 +7,7 @@ from typing import Any
 import yamale
 from yamale import validators
 
-from prata.contract.document import as_boolean
+from prata.contract.document import Fields, as_boolean
 from prata.packaged import SCHEMAS
 
 VERSIONS = ("1.0", "2.0")
@@ -36,6 +36,13 @@ def template_schema(version: str) -> Any:
     from_text = {"num": _Number, "int": _Integer, "bool": _Boolean}
     content = (SCHEMAS / f"contract-{version}.yml").read_text(encoding="utf-8")
     return yamale.make_schema(content=content, validators=validators.DefaultValidators | from_text)
+
+
+def schema_of(contract: Fields) -> Any:
+    """The schema of the template that the contract names, else of the latest."""
+    config = contract.get("config")
+    written = config.get("template_version") if isinstance(config, Fields) else None
+    return template_schema(str(written) if written in VERSIONS else LATEST)
 
 
 def flat_file_schema() -> Any:

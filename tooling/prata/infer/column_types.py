@@ -11,6 +11,7 @@ from prata.infer.screening import DOUBLE, EXACT, STRING, TIMESTAMP, Screened
 _COLUMNS_AT_ONCE = 25
 _MOST_EXACT_DECIMALS = 12
 _SPARE_DIGITS = 3
+_SENTINEL = "its least value is negative and all nines. If that means no value, list it in `null_values`."
 _MEASURES = {
     "filled": "count(value_{i})",
     "rejected": "count(error_{i})",
@@ -20,6 +21,7 @@ _NUMBER_MEASURES = {
     # Leading zeros, or more digits than a quantity has.
     "is_code": r"bool_or(not typed_{i} and regexp_full_match(raw_{i}, '\s*(0\d[\d.-]*|\d{{16,}})\s*'))",
     "is_typed": "bool_or(typed_{i})",
+    "has_sentinel": "min(value_{i}) in (-999, -9999, -99999)",
 }
 _MEASURES_BY_TYPE = {
     DOUBLE: _NUMBER_MEASURES,
@@ -59,7 +61,8 @@ def settle_types(bench: Bench, columns: Sequence[Screened], reading: Reading) ->
             elif found["rejected"]:
                 doubts[name] = _why_not(tried, found)
             else:
-                settled[name] = Typed(name, _narrowed(tried, found), found["filled"], doubt=column.doubt)
+                doubt = _SENTINEL if found.get("has_sentinel") else column.doubt
+                settled[name] = Typed(name, _narrowed(tried, found), found["filled"], doubt=doubt)
     return [settled[column.name] for column in columns]
 
 

@@ -41,17 +41,25 @@ def translate(file: str, content: bytes, stem: str | None = None) -> Translation
 
 def _root(file: str, content: bytes) -> Element:
     try:
-        document, duplicates = read_document(file, content)
+        document, problems = read_document(file, content)
     except Unreadable as error:
         raise UsageError(str(error.problem)) from None
-    if duplicates:
-        raise UsageError("\n".join(map(str, duplicates)))
+    if errors := [str(problem) for problem in problems if problem.severity == "error"]:
+        raise UsageError("\n".join(errors))
     root = Element(document) if isinstance(document, Fields) else None
     if root is None or root.text("kind") != "DataContract" or not (root.text("apiVersion") or "").startswith("v3."):
         raise UsageError(
             f"{file}:1: this is not an ODCS v3 contract, which has `kind: DataContract` and `apiVersion: v3.…`."
         )
     return root
+
+
+def _check_distinct(named: list[tuple[str, Element]]) -> None:
+    seen = set()
+    for name, element in named:
+        if name in seen:
+            raise UsageError(f"{element.fields.at('name')}: this would give `{name}` twice. Rename one.")
+        seen.add(name)
 
 
 def _title(text: str | None) -> str:
@@ -73,11 +81,11 @@ class _Translator:
         self.server = next(servers, None) or root.part("")
         self.stem = stem or (self.ours and self.ours.text("contract")) or self._default_stem()
         self.schema = parse_identity(self.stem).schema
-        self.tables = {
-            snake_case(name): (table, list(read_properties(table)))
-            for table in root.parts("schema")
-            if snake_case(name := table.peek("name") or "")
-        }
+        tables = [table for table in root.parts("schema") if snake_case(table.peek("name") or "")]
+        self.tables = {snake_case(table.fields["name"]): (table, list(read_properties(table))) for table in tables}
+        _check_distinct([(snake_case(table.fields["name"]), table) for table in tables])
+        for _, properties in self.tables.values():
+            _check_distinct([(item.name, item.element) for item in properties])
 
     def _default_stem(self) -> str:
         domain = _title(self.root.text("domain") or self.root.text("dataProduct") or self.root.text("name"))
