@@ -43,12 +43,10 @@ def import_(project: "Project", file: Path, stem: str | None) -> None:
 @pass_project
 def export(project: "Project", entity: str, out: Path | None) -> None:
     """Print ENTITY as an ODCS contract."""
-    from prata.contract.load import load_valid_contracts
-    from prata.contract.selection import find_entity
+    from prata.api import named_entity
     from prata.odcs.exporting import export_odcs
 
-    contracts = load_valid_contracts(project.root, project.settings.locale, project.settings.timezone)
-    document = export_odcs(find_entity(contracts.entities, entity)).encode()
+    document = export_odcs(named_entity(project, entity)).encode()
     if out:
         out.write_bytes(document)
         say(f"Wrote {out}")

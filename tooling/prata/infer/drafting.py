@@ -21,7 +21,7 @@ def doubts(study: Study) -> tuple[str, ...]:
         study.keyed.doubt,
         *(f"`{column.name}`: {column.doubt}" for column in study.columns if column.doubt),
         _twins_doubt(study),
-        f"{study.malformed:,} broken records were left out, and will go to quarantine." if study.malformed else None,
+        f"Broken records ({study.malformed:,}) were left out, and will go to quarantine." if study.malformed else None,
     ]
     return tuple(doubt for doubt in found if doubt)
 
