@@ -1,0 +1,1 @@
+"""`prata report`: what `control` and `meta` say, as one HTML page."""

@@ -1,0 +1,119 @@
+"""Renders the page, and writes it whole or not at all."""
+
+import base64
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+
+from prata import clock
+from prata.contract.model import Entity
+from prata.errors import UsageError
+from prata.project import Project
+from prata.quality.meta import default_max_age
+from prata.report import attention, wording
+from prata.report.facts import Facts
+from prata.report.tables import Standing, describe_tables, loose_checks
+from prata.report.trends import STRIP_DAYS
+from prata.warehouse.connect import open_warehouse
+
+DEFAULT_FILE = "report.html"
+_DOCTYPE = b"<!doctype html"
+
+
+@dataclass(frozen=True)
+class Report:
+    path: Path
+    tables: int
+    needing_attention: int
+
+
+def write_report(project: Project, entities: Sequence[Entity], out: Path | None = None) -> Report:
+    """By default in the project's folder."""
+    path = out or project.root / DEFAULT_FILE
+    _check_replaceable(path)
+    max_age = default_max_age(project)
+    with open_warehouse(project, read_only=True) as warehouse:
+        facts = Facts(warehouse, entities, max_age)
+    tables = describe_tables(project, entities, facts)
+    by_name = {table.name: table for table in tables}
+    others = loose_checks(tables, facts)
+    desks = attention.desks(tables, others)
+    troubled = {name for desk in desks for name in desk.subjects} & by_name.keys()
+    page = _render(
+        project_name=project.dbt_project.get("name") or project.root.name,
+        target=project.target,
+        now=clock.now(),
+        max_age=max_age,
+        tables=by_name,
+        tally=Counter(table.standing for table in tables),
+        owners=sorted({owner for table in tables for owner in table.owners}, key=lambda name: (not name, name or "")),
+        desks=desks,
+        troubled=troubled,
+        loose_checks=others,
+    )
+    _write_whole(path.resolve(), page)
+    return Report(path.resolve(), len(tables), len(troubled))
+
+
+def _render(**values: object) -> str:
+    jinja = jinja2.Environment(
+        loader=jinja2.PackageLoader("prata.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    phrases = (
+        wording.ago,
+        wording.count,
+        wording.counted,
+        wording.duration,
+        wording.measure,
+        wording.moment,
+        wording.percent,
+    )
+    jinja.filters |= {phrase.__name__: phrase for phrase in phrases}
+    jinja.filters |= {"anchor": partial(quote, safe="", errors="replace"), "policy_hash": _policy_hash}
+    jinja.globals |= values | {
+        "Standing": Standing,
+        "strip_days": STRIP_DAYS,
+        "findings_of": attention.findings,
+        "gaps_of": attention.gaps,
+    }
+    return jinja.get_template("page.html").render()
+
+
+def _policy_hash(source: str) -> str:
+    """The Content-Security-Policy lets only the page's own style and script run, and knows them by this."""
+    return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
+
+
+def _check_replaceable(path: Path) -> None:
+    """A slip in --out must not cost a contract or the warehouse."""
+    if not path.exists():
+        return
+    if path.is_file():
+        with path.open("rb") as file:
+            if path.suffix.lower() in (".html", ".htm") or file.read(len(_DOCTYPE)).lower() in (_DOCTYPE, b""):
+                return
+    raise UsageError(f"{path} exists and is not an HTML file, so it is left alone. Give --out another name.")
+
+
+def _write_whole(path: Path, page: str) -> None:
+    draft = path.with_name(f".prata-report.{os.getpid()}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise UsageError(f"{path} cannot be written: {error.strerror}. Mend that, or give --out FILE.") from None

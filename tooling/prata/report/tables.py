@@ -1,0 +1,176 @@
+"""Gathers, for each table, all that the page says of it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import Enum
+
+from prata.bronze.store import batch_ids
+from prata.contract.model import Entity
+from prata.project import Project
+from prata.quality.gate import GateResult
+from prata.quality.manifest import SILVER_LAYER
+from prata.quality.privacy import without_values
+from prata.quality.results import Result
+from prata.quality.verdicts import FIT, UNWATCHED, WITH_INCIDENTS, Verdict
+from prata.report.facts import Facts
+from prata.report.trends import Trends, draw_trends
+from prata.silver.control import Row
+
+_WORST_FIRST = ("error", "fail", "warn", "pass")
+
+
+class Standing(Enum):
+    """`veredicto` and `vigente` in one word, the most pressing first."""
+
+    INCIDENTS = "Incidents", WITH_INCIDENTS
+    STALE = "Not current", f"{FIT}, no vigente"
+    UNWATCHED = "Unwatched", UNWATCHED
+    UNSCANNED = "Not scanned", "no verdict yet"
+    HEALTHY = "Healthy", FIT
+    BRONZE = "Bronze only", "no rules yet"
+
+    def __init__(self, label: str, term: str) -> None:
+        self.label, self.term = label, term
+
+
+@dataclass(frozen=True)
+class Tag:
+    column: str | None
+    name: str
+    value: str
+
+
+@dataclass(frozen=True)
+class TableReport:
+    name: str
+    layer: str
+    standing: Standing
+    owner: str | None
+    description: str | None
+    tags: Sequence[Tag]
+    verdict: Verdict | None = None
+    gate: GateResult | None = None
+    """None for what is not an entity with rules."""
+    conditions: Mapping[str, bool] = field(default_factory=dict)
+    """As in `control.promotion`."""
+    failure: str | None = None
+    rows: int | None = None
+    loaded_at: datetime | None = None
+    waiting_batches: int = 0
+    """In Bronze, and not taken to Silver."""
+    held: Sequence[Row] = ()
+    loads: Sequence[Row] = ()
+    quarantine: Sequence[Row] = ()
+    checks: Sequence[Result] = ()
+    profile: Sequence[Row] = ()
+    upstream: Sequence[str] = ()
+    downstream: Sequence[str] = ()
+    trends: Trends | None = None
+
+    @property
+    def checked_at(self) -> datetime | None:
+        """The moment that `vigente` is judged by."""
+        oldest = min((check.escaneado_en for check in self.checks), default=None)
+        return (self.verdict and self.verdict.scanned_at) or oldest
+
+    @property
+    def unmet(self) -> list[str]:
+        return [name for name, holds in self.conditions.items() if not holds]
+
+    @property
+    def quarantined(self) -> int:
+        return sum(group["records"] for group in self.quarantine)
+
+    @property
+    def owners(self) -> set[str | None]:
+        return {self.owner} | {check.responsable or self.owner for check in self.checks}
+
+
+def describe_tables(project: Project, entities: Sequence[Entity], facts: Facts) -> list[TableReport]:
+    """Every entity of the contracts and every asset of `meta`, the most pressing first."""
+    tables = {name: _asset(name, facts) for name in facts.verdicts}
+    tables |= {entity.id: _entity(project, entity, facts, tables.get(entity.id)) for entity in entities}
+    order = list(Standing)
+    return sorted(tables.values(), key=lambda table: (order.index(table.standing), table.name))
+
+
+def loose_checks(tables: Sequence[TableReport], facts: Facts) -> list[Result]:
+    """The checks on no table, or on one that is not an asset."""
+    names = {table.name for table in tables}
+    return _worst_first([check for name, checks in facts.checks.items() if name not in names for check in checks])
+
+
+def _asset(name: str, facts: Facts) -> TableReport:
+    verdict, profile = facts.verdicts.get(name), facts.profiles[name]
+    checks = facts.checks[name]
+    if any(not column["pii"] and facts.personal.in_column(name, column["columna"]) for column in profile):
+        # Classified since the last scan, which would have dropped the measures that are personal.
+        checks = [replace(check, valor=None) for check in checks]
+    return TableReport(
+        name,
+        layer=verdict.layer if verdict else SILVER_LAYER,
+        standing=_standing(verdict),
+        owner=verdict.owner if verdict else None,
+        description=facts.assets.get(name, {}).get("descripcion"),
+        tags=_not_inherited([Tag(row["columna"], row["etiqueta"], row["valor"]) for row in facts.tags[name]]),
+        verdict=verdict,
+        rows=profile[0]["filas"] if profile else None,
+        loaded_at=verdict.loaded_at if verdict else None,
+        checks=_worst_first(checks),
+        profile=[column | {"pii": facts.personal.in_column(name, column["columna"])} for column in profile],
+        upstream=[source for source, target in facts.edges if target == name],
+        downstream=[target for source, target in facts.edges if source == name],
+        trends=draw_trends(name, facts),
+    )
+
+
+def _entity(project: Project, entity: Entity, facts: Facts, asset: TableReport | None) -> TableReport:
+    name, landed = entity.id, len(batch_ids(project, entity))
+    tags = [Tag(None, *tag) for tag in sorted(entity.tags.items())]
+    if not entity.rules:
+        return TableReport(
+            name, "bronze", Standing.BRONZE, entity.owner, entity.description, tags, waiting_batches=landed
+        )
+    tags += [Tag(column.name, *tag) for column in entity.rules.columns for tag in sorted(column.tags.items())]
+    asset = asset or _asset(name, facts)
+    state, promotion = facts.states.get(name, {}), facts.promotion.get(name, {})
+    is_personal = any(facts.personal.in_column(name, column.name) for column in entity.rules.columns)
+    return replace(
+        asset,
+        owner=entity.owner,
+        description=entity.description,
+        tags=_not_inherited(tags),
+        gate=facts.gates[name],
+        conditions={key: holds for key, holds in promotion.items() if isinstance(holds, bool) and key != "ready"},
+        failure=without_values(state["error_message"]) if state.get("error_message") else None,
+        rows=state.get("row_count"),
+        loaded_at=state.get("loaded_at"),
+        waiting_batches=max(0, landed - facts.batches.get(name, {}).get("taken", 0)),
+        held=[_without_headers(batch) if is_personal else batch for batch in facts.held[name]],
+        loads=facts.loads[name],
+        quarantine=facts.quarantine[name],
+        upstream=asset.upstream or [f"bronze.{entity.bronze_schema}.{entity.name}"],
+    )
+
+
+def _standing(verdict: Verdict | None) -> Standing:
+    if verdict is None:
+        return Standing.UNSCANNED
+    if verdict.verdict == FIT:
+        return Standing.HEALTHY if verdict.current else Standing.STALE
+    return Standing.UNWATCHED if verdict.verdict == UNWATCHED else Standing.INCIDENTS
+
+
+def _without_headers(batch: Row) -> Row:
+    """The message quotes the file's headers, and in a file that came without any, those are someone's record."""
+    return batch | {"message": None} if batch["reason"] == "incompatible_schema" else batch
+
+
+def _not_inherited(tags: Sequence[Tag]) -> list[Tag]:
+    of_table = {(tag.name, tag.value) for tag in tags if tag.column is None}
+    return [tag for tag in tags if tag.column is None or (tag.name, tag.value) not in of_table]
+
+
+def _worst_first(checks: Sequence[Result]) -> list[Result]:
+    return sorted(checks, key=lambda check: _WORST_FIRST.index(check.estado))
