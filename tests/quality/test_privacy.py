@@ -19,6 +19,7 @@ checks for fin.t:
   - top < 5: {top expression: max(salario)}
   - top_too < 5: {top_too query: select max(salario) from fin.t}
   - counted = 0: {counted query: select count(*) from fin.t where email is not null}
+  - ids < 0: {ids query: select sum(id) from fin.t}
   - word < 5: {word query: select email from fin.t}
   - failed rows: {fail condition: "cast(email as integer) > 0"}
   - failed rows: {fail query: select * from fin.t, samples limit: 10}
@@ -53,7 +54,7 @@ def test_no_check_or_profile_gives_a_personal_value_away(lake):
     everything = repr(result) + lake.all_of_meta() + plain.stdout + plain.stderr
     assert [secret for secret in SECRETS if secret in everything] == []
     shown = lake.sql("select control from meta.calidad where valor > 0 order by 1")
-    assert shown == [("counted = 0",), ("failed rows",), ("max(id) < 0",)]
+    assert shown == [("counted = 0",), ("failed rows",), ("ids < 0",), ("max(id) < 0",)]
     assert lake.sql("select columna, minimo from meta.perfil where minimo is not null") == [("id", "1")]
 
 
@@ -75,6 +76,7 @@ def test_plain_soda_passes_a_first_load_and_shares_results_and_history(lake):
     lake.load()
     first = soda_scan(lake, "checks")
     assert first.returncode == 0, first.stdout
+    assert "Soda Cloud" not in first.stdout
     assert lake.verdict() == ("apto", True)
     lake.load("t", "select range::int as id, 'x' as email from range(5)")
     lake.scan()

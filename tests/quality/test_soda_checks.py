@@ -39,6 +39,7 @@ def test_each_kind_of_check_gives_its_state_value_and_dimension(lake):
           - failed rows: {name: condition, fail condition: valor > 15}
           - failed rows: {name: query, fail query: "select * from fin.t where id = 2;"}
           - total = 100: {name: expression, total expression: sum(valor), attributes: {dimension: validez}}
+          - total = 100: {name: namesake, total expression: sum(id)}
           - schema:
               name: shape
               fail: {when wrong column type: {email: string, valor: decimal}, when required column missing: [id]}
@@ -70,6 +71,7 @@ def test_each_kind_of_check_gives_its_state_value_and_dimension(lake):
         "condition": ("fin.t", None, "fail", 3, 3, "validez"),
         "query": ("fin.t", None, "fail", 2, 2, "validez"),
         "expression": ("fin.t", None, "pass", 100, None, "validez"),
+        "namesake": ("fin.t", None, "fail", 9, None, "exactitud"),
         "shape": ("fin.t", None, "pass", None, None, "consistencia"),
         "groups": ("fin.t", None, "warn", 2, 2, "exactitud"),
         "row_count > 3": ("fin.u", None, "fail", 3, None, "completitud"),

@@ -68,6 +68,16 @@ def test_soda_alone_does_not_make_an_entity_current(lake):
     assert lake.verdict() == ("apto", False)
 
 
+def test_an_entity_is_current_only_once_its_generated_checks_have_run(lake):
+    lake.contract(t={}, u={})
+    lake.load("t")
+    lake.load("u", held="empty_snapshot")
+    lake.write("checks/mine.yml", "checks for fin.t:\n  - row_count = 1\n")
+    lake.scan()
+    lake.sql("delete from meta.calidad where origen like 'checks/generated/%'")
+    assert (lake.verdict(), lake.verdict("fin.u")) == (("apto", False), ("con incidencias", True))
+
+
 def test_a_partial_scan_keeps_the_rest_and_what_is_removed_leaves(lake):
     lake.contract(t=FILLED, u=FILLED)
     lake.load("t", NO_EMAIL)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from prata.generate.files import Generation
     from prata.pipeline import RunResult
     from prata.quality.gate import GateResult
+    from prata.quality.scan import ScanResult
     from prata.status import ProjectStatus
 
 __all__ = [
@@ -71,6 +72,17 @@ def run(project: Project, select: Sequence[str] = (), generate: bool = True, sho
     return run_pipeline(
         project, entities, select_entities(entities, select) if select else None, generate, show_dbt_log
     )
+
+
+def scan(project: Project, select: Sequence[str] = ()) -> "ScanResult":
+    """Loads dbt's results, runs Soda, profiles, refreshes serving and raises alerts. `run` ends with this."""
+    from prata.quality.scan import scan_project
+    from prata.silver.lock import run_lock
+
+    entities = selected_entities(project)
+    selected = select_entities(entities, select) if select else None
+    with run_lock(project):
+        return scan_project(project, entities, selected)
 
 
 def status(project: Project, select: Sequence[str] = ()) -> "ProjectStatus":

@@ -7,20 +7,10 @@ import click
 
 from prata.cli.options import format_option, pass_project, selection_argument
 from prata.cli.output import complain, print_json, print_table, say
-from prata.errors import ExitStatus, UsageError
+from prata.errors import ExitStatus
 
 if TYPE_CHECKING:
-    from prata.contract.model import Entity
     from prata.project import Project
-
-
-def _entities(project: "Project") -> "tuple[Entity, ...]":
-    from prata.contract.load import load_contracts
-
-    contracts = load_contracts(project.root, project.settings.locale, project.settings.timezone)
-    if contracts.errors:
-        raise UsageError("\n".join(map(str, contracts.errors)))
-    return contracts.entities
 
 
 @click.command()
@@ -29,11 +19,9 @@ def _entities(project: "Project") -> "tuple[Entity, ...]":
 @pass_project
 def scan(project: "Project", selection: tuple[str, ...], output_format: str) -> None:
     """Run the Soda checks, profile, and load dbt's results into `meta`."""
-    from prata.contract.selection import select_entities
-    from prata.quality.scan import scan_project
+    from prata import api
 
-    entities = _entities(project)
-    result = scan_project(project, entities, select_entities(entities, selection) if selection else None)
+    result = api.scan(project, selection)
     columns = ("asset", "verdict", "current", "checks", "incidents", "owner")
     print_table(columns, ([getattr(verdict, name) for name in columns] for verdict in result.verdicts), output_format)
     if output_format == "table":
@@ -50,12 +38,10 @@ def scan(project: "Project", selection: tuple[str, ...], output_format: str) -> 
 @pass_project
 def gate(project: "Project", entity: str, max_age: str | None, output_format: str) -> None:
     """Exit 0 only if ENTITY is promotable and its checks are current and green."""
+    from prata import api
     from prata.contract.durations import parse_duration
-    from prata.contract.selection import find_entity
-    from prata.quality.gate import check_gate
 
-    age = None if max_age is None else parse_duration(max_age)
-    result = check_gate(project, find_entity(_entities(project), entity), age)
+    result = api.gate(project, entity, None if max_age is None else parse_duration(max_age))
     if output_format == "json":
         print_json(result)
     elif result.is_open:

@@ -85,15 +85,14 @@ def _parse_manifest(content: bytes, project: Project) -> Manifest | None:
 def _parse_run(content: bytes, manifest: Manifest, project: Project) -> Outcome | None:
     try:
         run: Outcome = json.loads(content)
-        arguments, invocation = run["args"], run["metadata"]["invocation_id"]
+        arguments, outcomes, _ = run["args"], run["results"], run["metadata"]["invocation_id"]
     except (ValueError, KeyError, TypeError):
         return None
     if arguments.get("which") not in _COMMANDS_THAT_RUN or arguments.get("empty"):
         return None
-    # With no --target, only the manifest of the same call says which target it was.
-    if target := arguments.get("target"):
-        return run if target == project.target else None
-    return run if invocation == manifest.metadata.get("invocation_id") or len(project.profile["outputs"]) == 1 else None
+    # The manifest may be of a later call, such as `dbt ls`, and dbt notes the target only where it was a flag.
+    is_elsewhere = any(manifest.is_elsewhere(each["unique_id"], each.get("relation_name")) for each in outcomes)
+    return None if is_elsewhere or arguments.get("target") not in (None, project.target) else run
 
 
 def _store_run(warehouse: Warehouse, manifest: Manifest, run: Outcome | None) -> None:

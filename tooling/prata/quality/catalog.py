@@ -20,6 +20,8 @@ def unquoted(name: str) -> str:
 
 class Catalog:
     def __init__(self, project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> None:
+        self.contracted = entities
+        """Those that stop at Bronze too."""
         self.entities = {entity.id: entity for entity in entities if entity.rules}
         self.owners: dict[str, str | None] = {
             row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")

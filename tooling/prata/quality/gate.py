@@ -96,7 +96,7 @@ def _currency_reasons(verdict: Verdict | None, max_age: timedelta) -> Iterator[s
     if verdict is None or verdict.verdict == UNWATCHED:
         yield "no check has a result yet (sin vigilancia); `prata scan` runs them"
     elif not verdict.covers_last_load:
-        yield "the checks are not current: some have not run since the last load; `prata run` runs them"
+        yield "the checks are not current: some have not run since the last load; `prata scan` or `prata run` does that"
     elif verdict.scanned_at and verdict.scanned_at < clock.now() - max_age:
         yield (
             f"the checks are not current: they ran at {verdict.scanned_at:%Y-%m-%d %H:%M:%S} UTC,"

@@ -12,7 +12,7 @@ import yaml
 from prata.contract.model import OWNER_TAG, Check, Entity, Place, Problem
 from prata.contract.suggest import suggestion
 from prata.project import Project
-from prata.quality.sodacl.files import project_path, read_text, users_check_files
+from prata.quality.sodacl.files import is_generated, project_path, read_text, users_check_files
 
 if TYPE_CHECKING:  # Soda's parser is slow to import, and most projects have nothing for it.
     from prata.quality.sodacl.parsing import Parsed
@@ -103,7 +103,7 @@ def _owned_models(project: Project) -> set[str]:
     owned: set[str] = set()
     for folder in project.dbt_project.get("model-paths") or ["models"]:
         for path in (project.root / folder).rglob("*.*"):
-            if "generated" in path.parts[len(project.root.parts) :] or not path.is_file():
+            if not path.is_file() or is_generated(path):
                 continue
             content = path.read_bytes()
             if path.suffix == ".sql" and re.search(rb"owner['\"]\s*:", content):

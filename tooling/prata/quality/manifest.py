@@ -70,6 +70,10 @@ class Manifest:
         """dbt does not say which target a manifest is for, so the generated quarantine model does."""
         return next((name for node in self._nodes.values() if (name := _meta(node).get("prata_target"))), None)
 
+    def is_elsewhere(self, unique_id: str, relation: str | None) -> bool:
+        """Whether a run built this node in another place than the manifest gives it."""
+        return bool(relation) and self.built.get(unique_id, {}).get("relation_name") not in (None, relation)
+
     def assets(self) -> Iterator[dict[str, Any]]:
         tested = [test.table for test in self.tests]
         for key, node in self.built.items():

@@ -15,6 +15,11 @@ _ABOUT_THE_STATEMENT = re.compile(
 _ERROR_KIND = re.compile(r"^\s*((?:[A-Z][a-zA-Z]+ ){1,3}Error):|\[([A-Z_.]+)\]", re.MULTILINE)
 _DBT_PREAMBLE = re.compile(r"\A\s*(?:Runtime|Database) Error.*\n")
 _PLAIN_COUNT = re.compile(r"\s*(select\s+)?count\s*\([^()]*\)\s*(as\s+\w+\s*)?(from\b|filter\b|$)", re.IGNORECASE)
+_EVERY_COLUMN = re.compile(r"(select\s+|\.|columns\s*\()\*", re.IGNORECASE)
+
+
+def _is_named(table: str, words: set[str]) -> bool:
+    return table.rpartition(".")[2].lower() in words and ("bronze" in words or not table.startswith("bronze."))
 
 
 def without_values(message: str) -> str:
@@ -72,8 +77,10 @@ class PersonalData:
             return False
         words = set(re.findall(r"\w+", sql.lower()))
         tables = {table} if table else set()
-        tables |= {name for name in self._holders | self._downstream if name.rpartition(".")[2].lower() in words}
+        tables |= {name for name in self._holders | self._downstream if _is_named(name, words)}
         tables |= {name for name in self._holders if name.replace(".", "__") in words}
+        if tables & self._holders and _EVERY_COLUMN.search(sql):
+            return True
         return any(self._reads_personal_column(name, words) for name in tables)
 
     def _reads_personal_column(self, table: str, words: set[str]) -> bool:

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from prata.generate.checks import GENERATED_CHECKS_FOLDER
 from prata.warehouse.base import Warehouse
 
 # What stands in for `control` before the first build.
@@ -67,9 +68,12 @@ with entities as (
     select activo from entities where error_message is not null
     union
     select domain || '.' || entity from {batches} b where is_blocking
+), delivered as (
+    select distinct domain || '.' || entity as activo from {batches} b where outcome = 'accepted'
 ), results as (
     select activo, count(*) as controles, count(case when estado <> 'pass' then 1 end) as incidencias,
         count(case when herramienta = 'dbt' then 1 end) as pruebas_dbt, min(escaneado_en) as oldest,
+        count(case when origen like '{generated}/%' then 1 end) as generated,
         min(case when herramienta = 'soda' then escaneado_en end) as escaneado_en
     from meta.calidad group by activo
 ), facts as (
@@ -78,11 +82,12 @@ with entities as (
         greatest(coalesce(r.incidencias, 0), case when t.activo is null then 0 else 1 end) as incidencias,
         t.activo is not null as carga_detenida,
         coalesce(r.pruebas_dbt >= a.pruebas_dbt and r.oldest >= coalesce(l.ultima_carga, r.oldest)
-            and (a.tipo <> 'entidad' or r.escaneado_en is not null), false) as cubre_ultima_carga
+            and (d.activo is null or r.generated > 0), false) as cubre_ultima_carga
     from meta.activos a
     left join results r on r.activo = a.activo
     left join loads l on l.activo = a.activo
     left join troubled t on t.activo = a.activo
+    left join delivered d on d.activo = a.activo
 )
 select activo, capa, controles, incidencias,
     case when incidencias > 0 then 'con incidencias' when controles = 0 then 'sin vigilancia' else 'apto' end
@@ -97,7 +102,9 @@ def view_definitions(warehouse: Warehouse, existing: set[str], max_age: timedelt
     control = {table.removeprefix("control."): _or_nothing(table, existing) for table in _NO_ROWS}
     return {
         "entregas": _DELIVERIES.format(**control),
-        "veredictos": _VERDICTS.format(**control, now=warehouse.now_sql, max_age=round(max_age.total_seconds())),
+        "veredictos": _VERDICTS.format(
+            **control, generated=GENERATED_CHECKS_FOLDER, now=warehouse.now_sql, max_age=round(max_age.total_seconds())
+        ),
     }
 
 

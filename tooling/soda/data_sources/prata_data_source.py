@@ -8,6 +8,7 @@ from typing import Any
 from soda.execution.data_source import DataSource
 from soda.sampler.default_sampler import DefaultSampler
 
+from prata.generate.checks import GENERATED_CHECKS_FOLDER
 from prata.quality.alerts import raise_alerts
 from prata.quality.privacy import without_values
 from prata.quality.sodacl.dialect import AGGREGATES, DIALECTS, Dialect, is_same_type
@@ -30,8 +31,11 @@ class _Cursor:
         return _Cursor(self._watch)
 
     def execute(self, sql: str) -> None:
+        watch = self._watch
         try:
-            table = self._watch.warehouse.query(sql)
+            if re.search(r"\bbronze\W?\.", sql, re.IGNORECASE):
+                watch.warehouse.attach_bronze(watch.project, watch.catalog.contracted, sql)
+            table = watch.warehouse.query(sql)
         except QueryError as error:
             raise QueryError(without_values(str(error))) from None
         self._rows, self.description = list(table.rows), [(name, "") for name in table.columns]
@@ -81,7 +85,12 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
         """A plain scan speaks only for the files that it was given, and for those that are gone."""
         root, warehouse = self._watch.project.root, self._watch.warehouse
         scanned = {project_path(root, file) for file in files}
-        watched.store(lambda result: result.origen in scanned or not (root / result.origen).exists())
+
+        def is_gone(file: str) -> bool:
+            return not file.startswith(GENERATED_CHECKS_FOLDER) and not (root / file).exists()
+
+        watched.store(lambda result: result.origen in scanned or is_gone(result.origen))
+        self.logs.info("The results are in the warehouse's schema `meta`.")
         raise_alerts(warehouse, self._watch.catalog, {}, self._watch.now)
         if unsent := send_alerts(warehouse):
             self.logs.warning(unsent)

@@ -1,6 +1,7 @@
 """One run of Soda on the warehouse: it measures, judges, and stands in for Soda Cloud."""
 
 import functools
+import logging
 from collections.abc import Callable, Mapping
 from datetime import UTC, date, datetime, time
 from numbers import Number
@@ -10,6 +11,7 @@ from zoneinfo import ZoneInfo
 from soda.execution.check_outcome import CheckOutcome
 from soda.execution.data_source_scan import DataSourceScan
 
+from prata.quality.meta import digest
 from prata.quality.results import Result, forget_values, store_results
 from prata.quality.sodacl.history import History, days_needed
 from prata.quality.sodacl.measuring import measure, measured_metrics
@@ -32,6 +34,12 @@ class WatchedScan(DataSourceScan):  # type: ignore[misc]
         scan._scan_definition_name = "prata"
         if scan._variables["NOW"] == scan._scan_start_timestamp.isoformat():
             scan._variables["NOW"] = watch.now.replace(tzinfo=UTC).isoformat()
+
+    def resolve_metric(self, metric: Any) -> Any:
+        """Soda would give two hand-written metrics of one name the same value, whatever their SQL."""
+        if sql := getattr(metric, "aggregation", None) or getattr(metric, "query", None):
+            metric.identity += digest(str(sql))
+        return super().resolve_metric(metric)
 
     def run(self, *_: Any) -> None:
         """Soda's profiles and samples are for its cloud, and would fetch personal values."""
@@ -144,6 +152,11 @@ def _storable(metric: Any) -> Any:
     return [str(group) for group in metric.value] if isinstance(metric.value, list) else metric.value
 
 
+def _is_not_about_sending(record: logging.LogRecord) -> bool:
+    """Soda would say that it is sending the results to its cloud, and it is not."""
+    return not str(record.msg).endswith(("Sending results to Soda Cloud", "Soda Cloud Trace ID not available."))
+
+
 class _Anything:
     def __contains__(self, _: object) -> bool:
         return True
@@ -153,7 +166,8 @@ class LocalCloud:
     """What Soda asks of its cloud. History is handed to each check as it is judged, so none is given here."""
 
     def __init__(self, scan: Any, on_end: Callable[[], None]) -> None:
-        self.soda_cloud_trace_ids = {"send_scan_results": "none: nothing left this machine; see the schema `meta`"}
+        self.soda_cloud_trace_ids: dict[str, str] = {}
+        logging.getLogger("soda.scan").addFilter(_is_not_about_sending)
         self._scan, self._on_end = scan, on_end
 
     def is_samples_disabled(self) -> bool:

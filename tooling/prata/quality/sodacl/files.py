@@ -14,11 +14,11 @@ def users_check_files(root: Path) -> list[Path]:
         if path.suffix in (".yml", ".yaml")
         and path.is_file()
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
-        and not (path.is_relative_to(root / GENERATED_CHECKS_FOLDER) and _is_generated(path))
+        and not (path.is_relative_to(root / GENERATED_CHECKS_FOLDER) and is_generated(path))
     )
 
 
-def _is_generated(path: Path) -> bool:
+def is_generated(path: Path) -> bool:
     """By its banner, so that a user's file in the generated folder is not passed over."""
     with path.open("rb") as file:
         return GENERATED_MARK.encode() in file.readline(300)
