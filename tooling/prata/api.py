@@ -114,6 +114,13 @@ def named_entity(project: Project, name: str) -> Entity:
     return find_entity(selected_entities(project), name)
 
 
+def silver_entity(project: Project, name: str) -> Entity:
+    entity = named_entity(project, name)
+    if not entity.rules:
+        raise UsageError(f"{entity.place}: {entity.id} stops at Bronze. `prata infer {entity.id}` drafts its rules.")
+    return entity
+
+
 def _without_errors(contracts: Contracts) -> tuple[Entity, ...]:
     if contracts.errors:
         raise UsageError("\n".join(map(str, contracts.errors)))

@@ -88,7 +88,7 @@ class _Facts:
             loaded_at=state.get("loaded_at"),
             pending_batches=pending,
             held_batches=len(held),
-            open_quarantine=sum(group["records"] for group in self.quarantine[entity.id] if group["of_records"]),
+            open_quarantine=sum(group["records"] for group in self.quarantine[entity.id] if not group["held_batch"]),
             ready=self.promotion.get(entity.id, {}).get("ready", False),
             verdict=verdict.verdict if verdict else None,
             current=verdict.current if verdict else False,
@@ -102,7 +102,7 @@ class _Facts:
     def _notes(self, entity: Entity, state: Row) -> Iterator[str]:
         if state.get("warning"):
             yield f"Warning: {state['warning']}"
-        if groups := [group for group in self.quarantine[entity.id] if group["of_records"]]:
+        if groups := [group for group in self.quarantine[entity.id] if not group["held_batch"]]:
             causes = [f"{g['records']:,} {g['reason']}" + (f" in {g['field']}" if g["field"] else "") for g in groups]
             more = ", …" if causes[4:] else ""
             yield f"In quarantine: {', '.join(causes[:4])}{more}. See `prata quarantine list {entity.id}`."

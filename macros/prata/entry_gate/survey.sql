@@ -1,9 +1,8 @@
 {# What is in an entity's Bronze: its data batches in landing order, each with its decisions and its verdict on paper. #}
-{% macro prata_survey(entity) %}
-  {% set folders = prata_batch_folders(entity) %}
+{% macro prata_survey(entity, only_ids=none) %}
   {% set batches = {} %}
   {% set decisions = [] %}
-  {% for folder in folders %}
+  {% for folder in prata_batch_folders(entity) if only_ids is none or folder.batch_id in only_ids %}
     {% if folder.kind == 'data' %}
       {% do batches.update({folder.batch_id: folder}) %}
       {#- A file and those sent in its place share a slot. #}

@@ -109,6 +109,8 @@ class StagedBatch:
         )
         with self._writing():
             parts = self._parts.finish()
+            if manifest.kind != "data":  # So that `part-*.parquet` finds the data alone.
+                parts = [path.rename(path.with_name(f"{manifest.kind}-{path.name}")) for path in parts]
             (self._folder / store.MANIFEST_FILE).write_bytes(manifest.to_json().encode())
             for path in (*parts, self._folder / store.MANIFEST_FILE, self._folder):
                 _flush(path)

@@ -11,7 +11,18 @@ from prata.cli.output import complain
 from prata.errors import PrataError
 
 # Each has a `COMMANDS` list, and imports what is heavy only inside a command.
-_COMMAND_MODULES = ("contracts", "ingest", "pipeline", "inspection", "operations", "quality", "report", "infer", "odcs")
+_COMMAND_MODULES = (
+    "contracts",
+    "ingest",
+    "pipeline",
+    "inspection",
+    "operations",
+    "analysis",
+    "quality",
+    "report",
+    "infer",
+    "odcs",
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})

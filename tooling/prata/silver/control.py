@@ -8,6 +8,7 @@ from prata.warehouse.base import Warehouse
 
 Row = dict[str, Any]
 OPEN = "SILVER_TECH_QUARANTINED"
+DISCARDED = "SILVER_TECH_DISCARDED"
 LOADS = "control.control_silver_technical_loads"
 
 
@@ -33,10 +34,11 @@ class Control:
         return self.by_entity("select * from control.batches order by batch_id")
 
     def open_quarantine(self) -> defaultdict[str, list[Row]]:
-        """Counts of open rows by reason and column, the largest first."""
+        """Counts of open rows by reason and column, the largest first. A held batch's own row stands alone."""
         return self.by_entity(
             "select domain, entity, regra_violada as reason, campo_com_erro as field, count(*) as records,"
-            " min(erro_detectado) as message, min(source_row_number) > 0 as of_records"
-            f" from quarantine.records where status = '{OPEN}'"
-            " group by domain, entity, regra_violada, campo_com_erro order by records desc, reason, field"
+            " min(erro_detectado) as message, held_batch"
+            " from (select *, case when source_row_number = 0 then batch_id end as held_batch from quarantine.records) as q"
+            f" where status = '{OPEN}'"
+            " group by domain, entity, regra_violada, campo_com_erro, held_batch order by records desc, reason, field"
         )

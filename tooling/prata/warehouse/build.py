@@ -1,6 +1,8 @@
-"""`dbt build`, in process."""
+"""dbt's own commands, in process."""
 
-from collections.abc import Sequence
+import functools
+import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,25 +30,18 @@ def dbt_build(
     project: Project, select: Sequence[str] = (), exclude: Sequence[str] = (), show_log: bool = False
 ) -> tuple[NodeResult, ...]:
     """dbt's log goes to logs/dbt.log, and to the terminal only when asked for."""
-    from dbt.cli.main import dbtRunner
 
     def report_progress(event: Any) -> None:
         if event.info.name == "LogStartLine" and event.data.node_info.resource_type != "test":
             project.progress(f"building {event.data.node_info.node_name}")
 
-    arguments = ["build", "--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)]
-    arguments += ["--target", project.target, "--log-level", "info" if show_log else "none"]
-    arguments += ["--log-level-file", "debug"]
+    arguments = ["build", "--log-level", "info" if show_log else "none", "--log-level-file", "debug"]
     if select:
         arguments += ["--select", *select]
     if exclude:
         # Without "empty", excluding a model would also exclude the tests that users wrote for it.
         arguments += ["--exclude", *exclude, "--indirect-selection", "empty"]
-    with hosting_dbt(project):
-        outcome = dbtRunner(callbacks=[] if show_log else [report_progress]).invoke(arguments)
-    if outcome.exception:
-        raise _explained(outcome.exception)
-    run: Any = outcome.result
+    run = _invoke(project, arguments, [] if show_log else [report_progress])
     return tuple(
         NodeResult(
             result.node.name,
@@ -58,6 +53,43 @@ def dbt_build(
         )
         for result in run.results
     )
+
+
+def downstream_models(project: Project, models: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The users' models that depend on each of these, however far down. dbt's artifacts go to a scratch folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        manifest = _invoke(project, ["parse", "--log-level", "none", "--target-path", scratch, "--log-path", scratch])
+    manifest.build_parent_and_child_maps()
+    nodes = {key: node for key, node in manifest.nodes.items() if str(node.resource_type) in ("model", "snapshot")}
+
+    @functools.cache
+    def below(key: str) -> frozenset[str]:
+        children = [child for child in manifest.child_map[key] if child in nodes]
+        return frozenset(children).union(*map(below, children))
+
+    return {
+        node.name: tuple(sorted(nodes[child].name for child in below(key) if "prata_internal" not in nodes[child].tags))
+        for key, node in nodes.items()
+        if node.name in models
+    }
+
+
+def _invoke(project: Project, arguments: Sequence[str], callbacks: Sequence[Callable[[Any], None]] = ()) -> Any:
+    from dbt.cli.main import dbtRunner
+
+    place = [
+        "--project-dir",
+        str(project.root),
+        "--profiles-dir",
+        str(project.profiles_dir),
+        "--target",
+        project.target,
+    ]
+    with hosting_dbt(project):
+        outcome = dbtRunner(callbacks=list(callbacks)).invoke([*arguments, *place])
+    if outcome.exception:
+        raise _explained(outcome.exception)
+    return outcome.result
 
 
 def _explained(error: BaseException) -> BaseException:

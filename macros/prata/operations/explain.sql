@@ -1,0 +1,59 @@
+{# Every Bronze record of a key, best first, with its errors and its place in the table. `key` is text, a part for each column. #}
+{% macro prata_explain(rules, key, with_withdrawn=true) %}
+  {% set entity = prata_entity(rules) %}
+  {% set batches = prata_recall_batches(entity) %}
+  {% set readable = batches | selectattr('layout') | selectattr('files') | rejectattr('reason', 'in', ['missing_batch_id', 'missing_metadata'])
+    | selectattr('withdrawn', 'in', [false, with_withdrawn]) | list %}
+  {% set story = {'batches': batches, 'records': [], 'precedence': prata_precedence(entity)} %}
+  {% if not readable %}{% do return(story) %}{% endif %}
+
+  {% do entity.update({'evolved': prata_evolved_columns(readable | selectattr('outcome', 'eq', 'accepted'))}) %}
+  {% set read = prata_read(entity, 'explained', readable, prata_stage('key', prata_typed_key_sql(entity, key))) %}
+  {% do story.update({'records': prata_fetch(prata_story_sql(entity, read, story.precedence))}) %}
+  {% do return(story) %}
+{% endmacro %}
+
+{# The key as a source would write it, and as Silver shows it. #}
+{% macro prata_typed_key_sql(entity, key) %}
+  {% set as_written = prata_fields(entity, entity.key_columns) | map(attribute='column') | list %}
+  {% set as_shown = [] %}
+  {% for column in as_written %}{% do as_shown.append(dict(column, formats=[], transform=none)) %}{% endfor %}
+  {% set readings = [] %}
+  {% for columns in [as_written, as_shown] %}
+    {% set raw %}
+      (select 0 as _origin{% for part in key %}, {{ prata_literal(part) }} as raw_{{ loop.index0 }}, false as typed_{{ loop.index0 }}{% endfor %})
+    {% endset %}
+    {% set reading %}
+      select {% for column in columns %}value_{{ loop.index0 }} as {{ adapter.quote(column.name) }}{{ ', ' if not loop.last }}{% endfor %}
+      from ({{ prata_values_sql(columns, dict(entity.reading, has_typed_cells=false), raw, none, ['_origin']) }}) as valued
+      where {% for column in columns %}value_{{ loop.index0 }} is not null{{ ' and ' if not loop.last }}{% endfor %}
+    {% endset %}
+    {% do readings.append(reading) %}
+  {% endfor %}
+  {% do return(prata_union(readings)) %}
+{% endmacro %}
+
+{% macro prata_story_sql(entity, read, precedence) %}
+  {% set is_loaded = '_metadata_row_number' in prata_table_columns(entity.domain, entity.name) %}
+  {% set decided = prata_stage_decided('story', read.batches) %}
+  with ranked as (
+    select
+      _origin, _metadata_row_number, _correction, _is_deleted, _errors,
+      {% for name, direction in precedence %}{{ adapter.quote(name) }} as order_{{ loop.index0 }}, {% endfor %}
+      {{ prata_instant(entity) if entity.keeps_history else 'cast(null as string)' }} as instant,
+      row_number() over (order by {{ prata_best_first(entity) }}) as place
+    from {{ read.records }} join {{ entity.catalog }} using (_origin)
+  )
+  select
+    ranked.*, originals._metadata_source_line as line, originals._original as record, rejections.errors as faults,
+    {{ 'decided._decision' if decided else 'cast(null as string)' }} as decision,
+    {{ 'decided._quarantine_errors' if decided else 'cast(null as string)' }} as former_faults,
+    {{ 'stored._origin is not null' if is_loaded else 'false' }} as is_in_table,
+    {{ 'stored._metadata_valid_to' if is_loaded and entity.keeps_history else 'cast(null as string)' }} as valid_to
+  from ranked
+  join ({{ prata_originals_sql(read.relations, read.records) }}) as originals on {{ prata_same_record('ranked', 'originals') }}
+  left join ({{ prata_rejections_sql(entity, read, 'explained') }}) as rejections on {{ prata_same_record('ranked', 'rejections') }}
+  {% if decided %}left join {{ decided }} as decided on {{ prata_same_record('ranked', 'decided') }}{% endif %}
+  {% if is_loaded %}left join ({{ prata_stored_sql(entity, entity.table) }}) as stored on {{ prata_same_record('ranked', 'stored') }}{% endif %}
+  order by place
+{% endmacro %}

@@ -1,0 +1,146 @@
+"""`prata plan`, `explain` and `verify`: the commands that run the rules and write nothing."""
+
+import json
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from prata.cli.options import format_option, pass_project, selection_argument
+from prata.cli.output import counted, print_json, say
+from prata.errors import ExitStatus
+
+if TYPE_CHECKING:
+    from prata.project import Project
+    from prata.silver.plan import Plan
+
+
+@click.command()
+@selection_argument
+@click.option("--against", metavar="GIT_REF", help="List the changes since that commit; needs no data.")
+@click.option("--fail-on-breaking", is_flag=True, help="With --against: exit 1 if a change is breaking.")
+@format_option("text", "json")
+@pass_project
+def plan(
+    project: "Project", selection: tuple[str, ...], against: str | None, fail_on_breaking: bool, output_format: str
+) -> None:
+    """Show what the edited contracts would do."""
+    from prata import api
+    from prata.silver.plan import plan_entities
+
+    if against is not None:
+        is_breaking = _print_changes(project, selection, against, output_format)
+        sys.exit(ExitStatus.NEEDS_A_PERSON if is_breaking and fail_on_breaking else ExitStatus.DONE)
+    plans = plan_entities(project, api.selected_entities(project, selection))
+    if output_format == "json":
+        print_json(plans)
+    else:
+        for each in plans:
+            say(f"{each.entity}: {_plan_heading(each)}")
+            for line in _plan_lines(each):
+                say(f"  {line}")
+    sys.exit(ExitStatus.NEEDS_A_PERSON if any(each.error for each in plans) else ExitStatus.DONE)
+
+
+def _print_changes(project: "Project", selection: tuple[str, ...], git_ref: str, output_format: str) -> bool:
+    from prata import api
+    from prata.contract.changes import breaking_changes
+
+    chosen = {entity.id for entity in api.selected_entities(project, selection)}
+    changes = breaking_changes(project.root, git_ref, project.settings.locale, project.settings.timezone)
+    changes = tuple(change for change in changes if change.entity in chosen or not selection)
+    breaking = sum(change.breaking for change in changes)
+    if output_format == "json":
+        print_json(changes)
+    else:
+        for change in changes:
+            label = "breaking" if change.breaking else "safe"
+            say(f"{change.place}: {label}: {change.entity}: {change.message}", "red" if change.breaking else None)
+        say(f"{counted(len(changes), 'change')} since {git_ref}, {breaking or 'none'} breaking.")
+    return bool(breaking)
+
+
+def _plan_heading(plan: "Plan") -> str:
+    if plan.error:
+        return f"the load would fail: {plan.error}"
+    rules = "a first load" if not plan.loaded_version else "the rules are the same"
+    if plan.loaded_version not in (None, plan.contract_version):
+        rules = f"the rules change ({plan.loaded_version} to {plan.contract_version}), so every batch is taken again"
+    return rules + (
+        f"; {counted(plan.pending_batches, 'batch', 'batches')} not loaded yet" if plan.pending_batches else ""
+    )
+
+
+def _plan_lines(plan: "Plan") -> Iterator[str]:
+    if plan.error:
+        return
+    yield from (f"column {change}" for change in plan.column_changes)
+    by_column = ", ".join(f"{name} in {count:,}" for name, count in plan.changed_by_column.items())
+    rows = f"{plan.rows_added:,} added, {plan.rows_removed:,} removed, {plan.rows_changed:,} changed"
+    yield f"rows: {rows}" + (f" ({by_column})" if by_column else "")
+    for verb, movements in (("enter", plan.entering_quarantine), ("leave", plan.leaving_quarantine)):
+        for moved in movements:
+            yield f"would {verb} quarantine: {moved.records:,} {moved.reason}" + (
+                f" in {moved.column}" if moved.column else ""
+            )
+    yield from (f"would be held: {batch}" for batch in plan.held_batches)
+    yield from (f"would be released: {batch}" for batch in plan.released_batches)
+    if plan.warning:
+        yield f"warning: {plan.warning}"
+    if plan.downstream:
+        yield f"downstream models: {', '.join(plan.downstream)}"
+    if plan.needs_rule_change:
+        yield f"`prata run` will refuse this. To go ahead: prata reprocess {plan.entity} --rule-change --reason TEXT"
+
+
+@click.command(context_settings={"ignore_unknown_options": True})  # A key may be negative.
+@click.argument("entity")
+@click.argument("key", nargs=-1, required=True)
+@format_option("text", "json")
+@pass_project
+def explain(project: "Project", entity: str, key: tuple[str, ...], output_format: str) -> None:
+    """Tell what became of each Bronze row of a key."""
+    from prata import api
+    from prata.silver.explain import explain_keys
+
+    events = explain_keys(project, api.silver_entity(project, entity), key)
+    if output_format == "json":
+        print_json(events)
+        return
+    for event in events:
+        say(f"{event.file}{f':{event.line}' if event.line else ''}  {event.fate}: {event.why}")
+        record = f"{json.dumps(event.record, ensure_ascii=False)}  " if event.record else ""
+        say(f"    {record}batch {event.batch_id}")
+    if not events:
+        say(f"No Bronze row of {entity} has the key {', '.join(key)}.")
+
+
+@click.command()
+@selection_argument
+@format_option("text", "json")
+@pass_project
+def verify(project: "Project", selection: tuple[str, ...], output_format: str) -> None:
+    """Rebuild aside, and compare with Silver."""
+    from prata import api
+    from prata.silver.verify import verify_entities
+
+    results = verify_entities(project, api.selected_entities(project, selection))
+    if output_format == "json":
+        print_json(results)
+    else:
+        for result in results:
+            pending = (
+                f" ({counted(result.pending_batches, 'batch', 'batches')} not loaded yet)"
+                if result.pending_batches
+                else ""
+            )
+            if result.differences:
+                say(f"{result.entity}: differs from a rebuild{pending}\n  " + "\n  ".join(result.differences), "red")
+                say(f"  To repair it: prata reprocess {result.entity} --rebuild --reason TEXT")
+            else:
+                say(f"{result.entity}: equals a rebuild, and its counts reconcile{pending}")
+    sys.exit(ExitStatus.NEEDS_A_PERSON if any(result.differences for result in results) else ExitStatus.DONE)
+
+
+COMMANDS = [plan, explain, verify]
