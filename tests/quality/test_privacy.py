@@ -1,5 +1,6 @@
 """Personal values stay out of `meta` and of Soda's output; and plain `soda scan` shares prata's history."""
 
+import os
 import subprocess
 import sys
 
@@ -39,9 +40,10 @@ def classified(lake):
     lake.contract(t={"data_types": TYPES, "columns": {name: {"tags": PII} for name in TYPES if name != "id"}})
 
 
-def soda_scan(lake, *paths, cwd=None):
+def soda_scan(lake, *paths):
+    home = {"HOME": str(lake.root / "home")}  # So that only the project's own settings turn the statistics off.
     command = [sys.executable, "-m", "soda", "scan", "-d", "lago", "-c", lake.root / "configuration.yml", *paths]
-    return subprocess.run(command, cwd=cwd or lake.root, capture_output=True, text=True)
+    return subprocess.run(command, cwd=lake.root, env=os.environ | home, capture_output=True, text=True)
 
 
 def test_no_check_or_profile_gives_a_personal_value_away(lake):
@@ -77,11 +79,12 @@ def test_plain_soda_passes_a_first_load_and_shares_results_and_history(lake):
     first = soda_scan(lake, "checks")
     assert first.returncode == 0, first.stdout
     assert "Soda Cloud" not in first.stdout
+    assert not (lake.root / "home/.soda").exists()
     assert lake.verdict() == ("apto", True)
     lake.load("t", "select range::int as id, 'x' as email from range(5)")
     lake.scan()
     assert lake.results("(estado, valor)")["change for row_count < 2"] == ("fail", 4)
     before = lake.results()
     lake.write("checks/mine.yml", "checks for fin.t:\n  - change for row_count = 0\n")
-    assert soda_scan(lake, lake.root / "checks/mine.yml", cwd=lake.root.parent).returncode == 0
+    assert soda_scan(lake, lake.root / "checks/mine.yml").returncode == 0
     assert lake.results() == before | {"change for row_count = 0": "pass"}

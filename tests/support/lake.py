@@ -1,6 +1,7 @@
 """A project whose warehouse is filled by hand as docs/tables.md describes, so that scans can be tested without dbt."""
 
 from datetime import datetime, timedelta
+from importlib.resources import files
 from textwrap import dedent
 
 import yaml
@@ -42,7 +43,7 @@ class Lake:
         self.write("dbt_project.yml", "name: lake\nprofile: lake\n")
         self.write("profiles.yml", yaml.safe_dump({"lake": {"target": "dev", "outputs": outputs}}))
         self.write("configuration.yml", SODA_CONFIGURATION)
-        self.write(".soda/config.yml", "send_anonymous_usage_stats: false\nuser_cookie_id: none\n")
+        self.write(".soda/config.yml", (files("prata.generate") / "templates/soda_config.yml.j2").read_text())
         self.set_clock(START)
 
     @property
