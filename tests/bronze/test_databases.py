@@ -175,7 +175,7 @@ def test_a_wrong_query_says_so_and_changes_nothing(bronze, database, settings, s
 
 @on("postgresql")
 def test_an_error_late_in_the_result_lands_nothing_and_shows_no_value(bronze, database):
-    query = "select (case when n < 90000 then '1' else 'ana@example.com' end || '')::text::int from generate_series(1, 99999) n"
+    query = "select (case when n < 90000 then '1' else 'ana@example.com' end)::int from generate_series(1, 99999) n"
     result = source(bronze, query).ingest()
     assert result.status == 1 and not result.landed and "ana@" not in result.problems[0].message
 

@@ -2,10 +2,12 @@ import csv
 import hashlib
 import io
 import random
+from collections import Counter
 
 import pytest
 
 from prata.bronze.readers import delimited, text
+from prata.bronze.readers.regular import RegularLines
 from support.bronze import Bronze
 
 HEADER = ["Código", "Descrição", "Preço"]
@@ -191,7 +193,21 @@ def test_random_tables_in_random_dialects_come_back_whole(tmp_path):
 @pytest.mark.usefixtures("tiny_blocks")
 def test_the_fast_path_and_the_exact_path_agree_on_junk(tmp_path, monkeypatch):
     good = ["1;a;b", "2;é;", '3;"x;y";z', '4;"""";""', ";x;"]
-    junk = ["", ";;", " ; ;", "a;b;c", '"a";b;c', "1;2", "1;2;3;", '1;"x\ny";3', '1;2";3', "\ufeff1;2;3", '1; "a";2']
+    junk = [
+        '1;"x\n2;y;z\n3";4',
+        '1;"open;3',
+        "",
+        ";;",
+        " ; ;",
+        "a;b;c",
+        '"a";b;c',
+        "1;2",
+        "1;2;3;",
+        '1;"x\ny";3',
+        '1;2";3',
+        "\ufeff1;2;3",
+        '1; "a";2',
+    ]
     files = {}
     for seed in range(100):
         rng = random.Random(seed)
@@ -205,9 +221,26 @@ def test_the_fast_path_and_the_exact_path_agree_on_junk(tmp_path, monkeypatch):
         bookkeeping = ["_metadata_batch_id", "_metadata_ingestion_at", "_metadata_as_of"]
         return [bronze.table(manifest).drop_columns(bookkeeping) for manifest in bronze.ingest(files).landed]
 
-    regular_block, taken = delimited._regular_block, []
-    monkeypatch.setattr(delimited, "_regular_block", lambda *block: taken.append(regular_block(*block)) or taken[-1])
+    taken = Counter()
+    for method in (RegularLines.read_block, RegularLines.read_lines):
+
+        def counted(*arguments, method=method):
+            records = method(*arguments)
+            taken[method] += records is not None
+            return records
+
+        monkeypatch.setattr(RegularLines, method.__name__, counted)
     fast = landed("fast")
-    monkeypatch.setattr(delimited, "_regular_block", lambda *_: None)
-    assert len(fast) == 100 and sum(records is not None for records in taken) > 300
+    monkeypatch.setattr(RegularLines, "read_block", lambda *_: None)
+    monkeypatch.setattr(RegularLines, "irregular", lambda *_: None)
+    assert len(fast) == 100 and len(taken) == 2 and min(taken.values()) > 300
     assert fast == landed("exact")
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_malformed"),
+    [("a;1;x\nb;2;y\nTotal geral;3,00;", True), ("Total;1;\nb;2;\nTotal;3;", False), ("a;1;x\nTotal;3;y", False)],
+)
+def test_a_closing_row_of_totals_is_no_ordinary_record(bronze, lines, is_malformed):
+    *others, last = bronze.values(bronze.land("marca;valor;obs\n" + lines), "_metadata_malformed")
+    assert not any(others) and bool(last) == is_malformed

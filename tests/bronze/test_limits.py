@@ -94,9 +94,8 @@ def check_memory(prepare, tmp_path):
 @pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet"])
 def test_a_file_ten_times_the_size_takes_about_the_same_memory(tmp_path, extension):
     def prepare(bronze, rows):
-        duckdb.execute(
-            f"copy (select n, repeat(md5(n::text), 12) as v from range({rows}) t(n)) to '{bronze.root}/data/1.{extension}'"
-        )
+        query = f"select n, repeat(md5(n::text), 12) as v from range({rows}) t(n)"
+        duckdb.execute(f"copy ({query}) to '{bronze.root}/data/1.{extension}'")
 
     check_memory(prepare, tmp_path)
 

@@ -15,7 +15,8 @@ _USUAL_DELIMITERS = ("\t", ";", "|", ",", "\x1f", "\x01")
 _RARE_DELIMITERS = ("^", "~", "¦", "§", "#", ":", " ", "||")
 """Taken only where they make the contract's names appear."""
 _SEP_LINE = re.compile(r'"?sep=([^\r\n])"?[;,\t ]*(?:\r|\n|\Z)', re.IGNORECASE)
-_SAMPLE_ROWS = HEADER_SEARCH_ROWS + 50
+_SHORT_SAMPLE_ROWS = 25
+_DELIMITER_SEARCH_CHARS = 30_000
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,17 @@ def find_dialect(text: str, request: ReadRequest) -> Dialect | None:
         candidates = [delimiter]
     else:
         rare = _RARE_DELIMITERS if len(request.known_names) > 1 else ()
-        candidates = [*(item for item in _USUAL_DELIMITERS if item in text), NO_DELIMITER]
-        candidates += [item for item in rare if item in text]
+        start = text[:_DELIMITER_SEARCH_CHARS]
+        candidates = [*(item for item in _USUAL_DELIMITERS if item in start), NO_DELIMITER]
+        candidates += [item for item in rare if item in start]
     first_line = request.settings.header_line or (2 if stated else 1)
     best: tuple[tuple[float, ...], Dialect] | None = None
-    for delimiter in sorted(candidates, key=lambda item: not _starts_with_header(text, item, request)):
+    likely = next(([item] for item in candidates if _starts_with_header(text, item, request)), [])
+    for delimiter in dict.fromkeys(likely + candidates):
         records = (item for item in Splitter(delimiter).records(text, is_last=True) if item.line >= first_line)
-        sample = list(islice(records, _SAMPLE_ROWS))
+        sample = list(islice(records, _SHORT_SAMPLE_ROWS))
+        if sample and not header.is_surely_header(sample[0].cells, request.known_names):
+            sample += islice(records, HEADER_SEARCH_ROWS)
         index = _header_index(sample, request)
         if index is None:
             continue

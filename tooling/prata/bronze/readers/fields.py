@@ -42,9 +42,9 @@ class Splitter:
         self._quotes_as_text = re.compile(rf'{pad}"({_QUOTED_TEXT})"{pad}{end}|{plain}')
         self._quotes_inside = re.compile(rf'{pad}"((?:\\"|[^\r\n]){{0,20000}}?)(?<!\\)"{pad}{end}|{plain}')
 
-    def records(self, text: str, is_last: bool) -> Iterator[Record]:
+    def records(self, text: str, is_last: bool, position: int = 0) -> Iterator[Record]:
         """Blank lines too. `text` ends at a line end, unless it is the last."""
-        position, self.rest = 0, ""
+        self.rest = ""
         while position < len(text):
             line = _LINE.match(text, position)
             assert line

@@ -11,6 +11,7 @@ from prata.bronze.readers.delimited import read_delimited
 from prata.bronze.readers.json_text import read_json
 from prata.bronze.readers.parquet import read_parquet
 from prata.bronze.readers.request import ReadRequest
+from prata.bronze.readers.totals import with_totals_marked
 from prata.bronze.readers.workbook import read_workbook
 from prata.bronze.records import Records
 
@@ -53,10 +54,13 @@ def _read(path: Path, name: str, request: ReadRequest, packed_size: int, depth: 
     elif kind == "parquet":
         yield from read_parquet(path)
     elif kind in ("xls", *_WORKBOOK_PARTS.values()):
-        yield from read_workbook(path, request)
+        yield from with_totals_marked(read_workbook(path, request))
     else:
         with path.open("rb") as stream:
-            yield from read_delimited(stream, request) if kind == "csv" else read_json(stream, request, kind == "jsonl")
+            if kind == "csv":
+                yield from with_totals_marked(read_delimited(stream, request))
+            else:
+                yield from read_json(stream, request, is_named_lines=kind == "jsonl")
 
 
 def _read_member(

@@ -6,6 +6,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from prata.bronze.limits import MAX_RECORD_BYTES, MIB, Unreadable, record_too_long
 from prata.bronze.readers.request import ReadRequest
 
@@ -107,7 +110,7 @@ class _Guesser:
         if self._table is None and _is_utf8(block):
             self._seen_utf8 = True
             return block
-        latin_utf8 = len(_LATIN_UTF8.findall(block))
+        latin_utf8 = pc.count_substring_regex(pa.scalar(block), _LATIN_UTF8.pattern.decode()).as_py()
         if self._table is None and (self._seen_utf8 or _is_mostly_utf8(block, latin_utf8)):
             self._seen_utf8 = True
             return block.decode(errors="prata_stray_bytes").encode()
@@ -124,8 +127,6 @@ class _Guesser:
 
 
 def _is_utf8(data: bytes) -> bool:
-    import pyarrow as pa
-
     try:
         pa.array([data], pa.binary()).cast(pa.string())  # Several times faster than decoding it.
     except pa.ArrowInvalid:

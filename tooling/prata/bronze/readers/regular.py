@@ -1,0 +1,98 @@
+"""The fast path of delimited text: Arrow parses lines that are provably one well-formed record each."""
+
+import codecs
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from prata.bronze.readers.dialect import Dialect
+from prata.bronze.readers.fields import NO_DELIMITER
+from prata.bronze.readers.header import PADDING, filled
+from prata.bronze.records import Records, hash_texts
+
+_UNUSED_BYTE = "\x1e"
+_WIDEST_PATTERN = 500
+
+
+class RegularLines:
+    def __init__(self, dialect: Dialect, headers: Sequence[str]) -> None:
+        self._width, self._headers, self._names = dialect.width, headers, filled(headers)
+        self._delimiter = _UNUSED_BYTE if dialect.delimiter == NO_DELIMITER else dialect.delimiter
+        self._is_usable = len(self._delimiter.encode()) == 1 and self._delimiter != " " and dialect.width <= 10_000
+        self._sep = _literal(self._delimiter)
+        # Quotes only around a whole field, doubled inside it, and no line break between them.
+        self._field = rf'(?:[^"{self._sep}\r\n]*|"(?:[^"\r\n]|"")*")'
+
+    def read_block(self, block: bytes, first_line: int) -> Records | None:
+        """None unless every line is regular."""
+        if not self._is_usable or block.startswith(codecs.BOM_UTF8):
+            return None
+        plain_quoting = rf"\A{self._field}(?:[{self._sep}\r\n]{self._field})*\z"
+        if b'"' in block and not pc.match_substring_regex(pa.scalar(block), plain_quoting).as_py():
+            return None
+        try:
+            columns = self._parse(block)
+        except pa.ArrowInvalid:
+            return None
+        lines = _split_lines(block)
+        has_spare_values = any(pc.max(pc.binary_length(column)).as_py() for column in columns[len(self._headers) :])
+        if len(lines) != len(columns[0]) or has_spare_values or self._may_have_blank_or_header(columns):
+            return None
+        return self._records(columns, lines, pa.arange(first_line, first_line + len(lines)))
+
+    def irregular(self, lines: pa.Array) -> list[int] | None:
+        """The positions of the `lines` (bytes, with their ends) that need a closer look; None if all do."""
+        if not self._is_usable or self._width > _WIDEST_PATTERN:
+            return None
+        fields = [self._field if position < len(self._headers) else "" for position in range(self._width)]
+        is_whole = pc.match_substring_regex(lines, rf"\A{self._sep.join(fields)}[\r\n]*\z")
+        padding = "|".join(map(_literal, f'{PADDING}"{self._delimiter}'))
+        first_name = _literal(self._names[0].strip('"').partition('"')[0])
+        blank_or_header = rf"\A(?:{_literal(chr(0xFEFF))}|(?:{padding})*(?:[\r\n]|\z|{first_name}))"
+        is_irregular = pc.or_(pc.invert(is_whole), pc.match_substring_regex(lines, blank_or_header))
+        return list(pc.indices_nonzero(is_irregular).to_pylist())
+
+    def read_lines(self, lines: Sequence[bytes], numbers: pa.Array) -> Records:
+        """For lines that `irregular` has cleared."""
+        block = b"".join(lines)
+        return self._records(self._parse(block), _split_lines(block), numbers)
+
+    def _parse(self, block: bytes) -> list[pa.Array]:
+        names = [str(position) for position in range(self._width)]
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(block),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
+            pyarrow.csv.ParseOptions(delimiter=self._delimiter),
+            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+        return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+
+    def _records(self, columns: list[pa.Array], lines: list[bytes], numbers: pa.Array) -> Records:
+        absent = [pa.nulls(len(lines), pa.string())] * (len(self._headers) - len(columns))
+        return Records(self._headers, columns[: len(self._headers)] + absent, hash_texts(lines), numbers)
+
+    def _may_have_blank_or_header(self, columns: list[pa.Array]) -> bool:
+        """Narrows the suspects column by column; the first nearly always clears them all."""
+        telltales = pa.array(["", *self._names], pa.string())
+        suspects = None
+        for column in columns:
+            values = column if suspects is None else column.take(suspects)
+            hits = pc.indices_nonzero(pc.is_in(pc.utf8_trim(values, PADDING), telltales))
+            suspects = hits if suspects is None else suspects.take(hits)
+            if not len(suspects):
+                return False
+        return True
+
+
+def _split_lines(block: bytes) -> list[bytes]:
+    if b"\r" in block:
+        return block.splitlines()
+    lines = block.split(b"\n")  # Twice as fast.
+    return lines if lines[-1] else lines[:-1]
+
+
+def _literal(text: str) -> str:
+    """As a pattern over bytes."""
+    return "".join(rf"\x{byte:02x}" for byte in text.encode())
