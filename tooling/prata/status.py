@@ -121,11 +121,12 @@ def _headline(failure: str | None, held: Sequence[Row], pending: int, latest: st
 
 
 def _held_sentence(batch: Row) -> str:
-    return f"{batch['source_file'] or 'A file'} is {batch['outcome']} (batch {batch['batch_id']}): {batch['reason']}: {batch['message']}"
+    name = f"{batch['source_file'] or 'A file'} (batch {batch['batch_id']})"
+    return f"{name} is {batch['outcome']}: {batch['reason']}: {batch['message']}"
 
 
 def _version_notes(contract: str, model: str | None, table: str | None) -> Iterator[str]:
     if model != contract:
-        yield f"The generated model is stale: it is {model or 'missing'}, and the contract is {contract}. Run `prata generate`."
+        yield f"The generated model is {model or 'missing'}, and the contract is {contract}. Run `prata generate`."
     if table and table != contract:
-        yield f"The table was loaded under version {table}, and the contract is {contract}. See `prata plan`, then `prata run`."
+        yield f"The table was loaded under {table}, and the contract is {contract}. See `prata plan`, then run."

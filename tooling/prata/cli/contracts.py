@@ -1,5 +1,6 @@
 """`prata init`, `validate` and `generate`."""
 
+import re
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -55,13 +56,16 @@ def validate(project: "Project", output_format: str) -> None:
 
 def _annotation(project: "Project", problem: "Problem") -> str:
     """A GitHub Actions workflow command. Its paths are from the repository's root."""
-    escapes = {"%": "%25", "\r": "%0D", "\n": "%0A"}
     checkout = next(
         (folder for folder in (project.root, *project.root.parents) if (folder / ".git").exists()), project.root
     )
     path = (project.root / problem.place.file).relative_to(checkout).as_posix()
-    file = path.translate(str.maketrans(escapes | {":": "%3A", ",": "%2C"}))
-    return f"::{problem.severity} file={file},line={problem.place.line}::{problem.message.translate(str.maketrans(escapes))}"
+    file, message = _escaped(path, "[%\r\n:,]"), _escaped(problem.message, "[%\r\n]")
+    return f"::{problem.severity} file={file},line={problem.place.line}::{message}"
+
+
+def _escaped(text: str, characters: str) -> str:
+    return re.sub(characters, lambda found: f"%{ord(found[0]):02X}", text)
 
 
 @click.command()

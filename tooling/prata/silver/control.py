@@ -38,7 +38,8 @@ class Control:
         return self.by_entity(
             "select domain, entity, regra_violada as reason, campo_com_erro as field, count(*) as records,"
             " min(erro_detectado) as message, held_batch"
-            " from (select *, case when source_row_number = 0 then batch_id end as held_batch from quarantine.records) as q"
+            " from (select *, case when source_row_number = 0 then batch_id end as held_batch"
+            " from quarantine.records) as records"
             f" where status = '{OPEN}'"
             " group by domain, entity, regra_violada, campo_com_erro, held_batch order by records desc, reason, field"
         )

@@ -180,7 +180,7 @@ def _rows(path: Path) -> Iterator[tuple[list[str], list[str], frozenset[str], st
         for n, cells in enumerate(zip(*values, strict=True)):
             if broken[n] is not None:
                 raise UsageError(
-                    f"{path}:{lines[n]}: the row has more or fewer cells than the header. Quote a cell that holds the delimiter."
+                    f"{path}:{lines[n]}: the row does not fit the header. Quote a cell that holds the delimiter."
                 )
             typed = frozenset(column.header.strip() for _, column in named if f"|{column.name}|" in (marks[n] or ""))
             yield headers, [as_text(cell or "") for cell in cells], typed, f"{path}:{lines[n]}"

@@ -50,7 +50,7 @@ def find_quarantined(project: Project, entity: Entity, places: dict[str, str]) -
         cause = (
             f"is of another entity, {next(iter(elsewhere))}"
             if elsewhere
-            else f"is not in the quarantine of {entity.id}: it may have been edited. `prata quarantine export` gives the ids"
+            else f"is not in the quarantine of {entity.id}: was it edited? `prata quarantine export` gives the ids"
         )
         more = f" {len(unknown) - 1} more are unknown too." if unknown[1:] else ""
         raise UsageError(f"{places[unknown[0]]}: the quarantine_id {cause}.{more} Nothing was changed.")
@@ -89,7 +89,8 @@ def accept_batch(project: Project, entity: Entity, batch_id: str, reason: str) -
         return
     if batch["reason"] != "reject_limit_exceeded":
         raise UsageError(
-            f"--accept only lifts the reject limit, and batch {batch_id} is held for {batch['reason']}: {batch['message']}"
+            f"--accept only lifts the reject limit, and batch {batch_id} is held for"
+            f" {batch['reason']}: {batch['message']}"
         )
     invalid = batch["record_count_invalid"]
     tolerated = [

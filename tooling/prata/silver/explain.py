@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from prata.contract.model import Entity, Strategy
@@ -169,7 +168,7 @@ class _Story:
         decision = next(
             each for each in self.batches[record["_origin"]]["decisions"] if each["batch_id"] == record["decision"]
         )
-        return f"{decision['kind']} of {datetime.fromisoformat(decision['ingestion_at']):%Y-%m-%d} ({decision['manifest']['reason']})"
+        return f"{decision['kind']} of {decision['ingestion_at'][:10]} ({decision['manifest']['reason']})"
 
 
 def _line(record: Fields) -> int:

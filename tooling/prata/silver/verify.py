@@ -58,8 +58,9 @@ def _differences(macros: Macros, entity: Entity, rebuild: dict[str, Any]) -> Ite
     for table in rebuild["tables"]:
         yield from _table_differences(macros, entity, table)
     for moved in rebuild["quarantine"]:
+        cause = moved["reason"] + (f" in {moved['field']}" if moved["field"] else "")
         fault = "lacks" if moved["enters"] else "has, beyond the rebuild,"
-        yield f"quarantine {fault} {moved['records']:,} open row(s) for {moved['reason']} in {moved['field'] or 'a record'}"
+        yield f"quarantine {fault} {moved['records']:,} open row(s) for {cause}"
     for batch in rebuild["batches"]:
         known = rebuild["memory"]["batches"][batch["batch_id"]]
         for name in _JUDGED:
