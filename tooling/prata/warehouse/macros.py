@@ -62,7 +62,9 @@ def _load_adapter(project: Project) -> Any:
         register_adapter(config, get_mp_context())
         adapter: Any = get_adapter(config)
         adapter.set_macro_context_generator(generate_runtime_macro_context)
-        adapter.set_macro_resolver(ManifestLoader.load_macros(config, adapter.connections.set_query_header))
+        macros: Any = ManifestLoader.load_macros(config, adapter.connections.set_query_header)
+        macros.env_vars = {}  # env_var() notes there what it reads, as it does in a full manifest.
+        adapter.set_macro_resolver(macros)
     except DbtRuntimeError as error:
         raise UsageError(f"dbt cannot read the project: {error}") from None
     return adapter
