@@ -71,8 +71,6 @@ def identity_of(contract):
         return None
     if not contract.is_keyed:
         return (lambda row: row.content) if contract.strategy == "append_dedup" else None
-    if contract.strategy == "replace_partition":
-        return lambda row: (row.values["part"], row.values["id"])
     return lambda row: row.values["id"]
 
 

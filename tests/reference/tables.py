@@ -10,7 +10,7 @@ def silver_rows(contract, verdicts):
     if contract.keeps_history:
         return _history(contract, found)
     if contract.strategy in ("overwrite", "replace_partition"):
-        return [_shown(row) for row in winners(contract, _newest_slices(contract, found))]
+        return [_shown(row) for row in _newest_slices(contract, found)]
     rows = [row for row in winners(contract, _valid(found)) if not row.is_tombstone]
     if contract.strategy == "merge":
         rows = [row for row in rows if not any(time > row.batch.as_of for time in _absences(contract, found, row))]
@@ -30,11 +30,13 @@ def _absences(contract, found, row):
 def _newest_slices(contract, found):
     slices = {}
     for delivery in (each for each in found if each.is_whole):
+        by_batch = grouped(_valid([delivery]), lambda row: row.batch)
+        kept = [row for rows in by_batch for row in winners(contract, rows)]
         if contract.strategy == "overwrite":
-            slices = {"the whole table": _valid([delivery])}
+            slices = {"the whole table": kept}
         else:
-            slices |= {rows[0].values["part"]: rows for rows in grouped(_valid([delivery]), lambda r: r.values["part"])}
-    return [row for rows in slices.values() for row in rows]
+            slices |= {rows[0].values["part"]: rows for rows in grouped(kept, lambda row: row.values["part"])}
+    return [row for rows in slices.values() for row in winners(contract, rows)]
 
 
 def _history(contract, found):
