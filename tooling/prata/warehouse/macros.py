@@ -45,6 +45,7 @@ def _load_adapter(project: Project) -> Any:
     from dbt.adapters.factory import get_adapter, register_adapter
     from dbt.config.runtime import RuntimeConfig
     from dbt.context.providers import generate_runtime_macro_context
+    from dbt.contracts.graph.manifest import Manifest
     from dbt.flags import set_from_args
     from dbt.mp_context import get_mp_context
     from dbt.parser.manifest import ManifestLoader
@@ -62,9 +63,10 @@ def _load_adapter(project: Project) -> Any:
         register_adapter(config, get_mp_context())
         adapter: Any = get_adapter(config)
         adapter.set_macro_context_generator(generate_runtime_macro_context)
-        macros: Any = ManifestLoader.load_macros(config, adapter.connections.set_query_header)
-        macros.env_vars = {}  # env_var() notes there what it reads, as it does in a full manifest.
-        adapter.set_macro_resolver(macros)
+        macros = ManifestLoader.load_macros(config, adapter.connections.set_query_header).macros
+        adapter.set_macro_resolver(
+            Manifest(macros=macros, metadata=config.get_metadata())
+        )  # env_var() needs a full one.
     except DbtRuntimeError as error:
         raise UsageError(f"dbt cannot read the project: {error}") from None
     return adapter
