@@ -120,6 +120,15 @@ def test_the_contracts_names_find_a_header_that_shape_cannot(bronze):
     assert bronze.rows(bronze.land("Relatório~Clientes\nid~nome\n1~Ana\n")) == [["id", "nome"], ["1", "Ana"]]
 
 
+def test_records_above_the_header_are_not_dropped_as_titles(bronze):
+    bronze.configure(columns=CONTRACT)
+    assert "file.header_line: 4" in bronze.refusal(BODY + CLEAN)
+
+
+def test_one_long_junk_line_is_not_the_header(bronze):
+    assert bronze.rows(bronze.land("a,b\n1,2\n" + "x," * 50))[:2] == [["a", "b"], ["1", "2"]]
+
+
 def test_settings_override_what_would_be_found(bronze):
     bronze.configure(file={"encoding": "cp1251", "delimiter": "::", "header_line": 2})
     assert bronze.rows(bronze.land("a;b\nимя::x\nИван::1;2\n".encode("cp1251"))) == [["имя", "x"], ["Иван", "1;2"]]

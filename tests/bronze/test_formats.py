@@ -177,3 +177,4 @@ def test_damaged_bytes_never_crash(bronze):
     result = bronze.ingest(files)
     assert len(result.landed) + len(result.skipped) + len(result.problems) == len(files)
     assert len(result.problems) > 100
+    assert not [problem.message for problem in result.problems if "unforeseen" in problem.message]

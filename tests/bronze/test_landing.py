@@ -14,6 +14,7 @@ from prata.bronze.ingest import ingest_entities
 from prata.bronze.limits import Unreadable
 from prata.bronze.readers import formats
 from prata.bronze.records import Records
+from prata.bronze.store import batch_ids
 from prata.bronze.writer import open_writer
 from prata.contract.model import FileSource
 from prata.errors import UsageError
@@ -166,6 +167,12 @@ def test_ways_to_name_files(bronze, path, monkeypatch):
     monkeypatch.setenv("INBOX", str(bronze.root / "data"))
     (bronze.root / "data/[1]").mkdir()
     assert names(bronze.configure(source=FileSource(path)).ingest({"[1]/a.csv": A})) == ["[1]/a.csv"]
+
+
+def test_bronze_is_never_its_own_source(bronze):
+    bronze.configure(source=FileSource("**/*.[cjp][sa]*")).land(A)
+    assert [item.source_file for item in bronze.ingest().skipped] == ["data/1.csv"]
+    assert len(batch_ids(bronze.project, bronze.entity)) == 1
 
 
 def test_one_entitys_trouble_stops_no_other(bronze):

@@ -3,6 +3,7 @@ import zipfile
 from datetime import date, datetime
 
 import pytest
+import xlwt
 
 from support.bronze import workbook, xls, zipped
 
@@ -53,6 +54,17 @@ def test_what_a_sheet_shows_is_what_lands(bronze):
         ["RJ", "", ""],
     ]
     assert bronze.values(manifest, "_metadata_source_line") == [4, 5, 6, 7]
+
+
+def test_an_old_workbook_keeps_its_errors_and_leading_zeros(bronze):
+    book, out = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("a")
+    sheet.write(1, 1, "cep")
+    sheet.write(1, 2, "conta")
+    sheet.write(2, 1, 1310100, xlwt.easyxf(num_format_str="00000000"))
+    sheet.row(2).set_cell_error(2, "#REF!")
+    book.save(out)
+    assert bronze.rows(bronze.land(out.getvalue(), "1.xls")) == [["cep", "conta"], ["01310100", "#REF!"]]
 
 
 def test_a_formula_that_was_never_worked_out_is_not_a_null(bronze):

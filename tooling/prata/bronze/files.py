@@ -34,7 +34,7 @@ def land_files(project: Project, entity: Entity, source: FileSource, load_id: st
 
         files = remote_files(pattern, entity, store.entity_folder(project, entity) / store.STAGING_FOLDER)
     else:
-        files = local_files(project.root, pattern)
+        files = local_files(project.root, pattern, outside=project.bronze_root)
     if not files:
         yield IngestProblem(
             f"{entity.place}: no file matches `{without_credentials(source.path)}` for {entity.id}.", ExitStatus.DONE
@@ -84,6 +84,7 @@ class _Landing:
         self._settings = {name: value for name, value in vars(source.settings).items() if value is not None}
         self.history = History(store.read_manifests(project, entity), self._settings, entity.load_type == "full")
         self.hashes = hashes
+        self._started = 0
 
     @cached_property
     def _writer(self) -> "BatchWriter":
@@ -104,6 +105,9 @@ class _Landing:
             return Skipped(file.name, "it was moved away while it was read")
         except OSError as error:
             return IngestProblem(f"{file.name} cannot be read: {error.strerror or error}. Mend that and run again.")
+        except Exception as error:  # Damaged bytes can make a parser raise anything, and the other files must land.
+            cause = f"an unforeseen {type(error).__name__}"
+            return IngestProblem(f"{file.name} cannot be read: it caused {cause}. Save it again, or remove it.")
 
     def _take(self, file: SourceFile) -> Outcome:
         stamp, is_settled = file.listed_stamp(), file.is_settled()
@@ -129,7 +133,9 @@ class _Landing:
 
         settings = self._source.settings
         as_of = as_of_in_name(file.name, settings.as_of_format) if settings.as_of_format else None
-        self._project.progress(f"{self._entity.id}: landing {file.name}")
+        self._started += 1
+        if self._started <= 10 or self._started % 100 == 0:
+            self._project.progress(f"{self._entity.id}: landing {file.name}")
         request = ReadRequest(settings, known_names(self._entity), self._writer.folder / store.STAGING_FOLDER)
         with self._writer.stage(file.name, as_of) as batch:
             has_header = False

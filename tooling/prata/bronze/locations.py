@@ -57,13 +57,14 @@ class LocalFile:
         yield self.path
 
 
-def local_files(root: Path, pattern: str) -> list[SourceFile]:
-    """`**` goes into folders, and a folder stands for the files in it."""
+def local_files(root: Path, pattern: str, outside: Path) -> list[SourceFile]:
+    """`**` goes into folders, and a folder stands for the files in it. Nothing in the folder `outside` is taken."""
     pattern = os.path.expanduser(pattern)  # noqa: PTH111
     if (root / pattern).exists():
         pattern = glob.escape(pattern) + ("/*" if (root / pattern).is_dir() else "")
     found = {Path(os.path.normpath(root / item)) for item in glob.glob(pattern, root_dir=root, recursive=True)}  # noqa: PTH207
-    return [LocalFile(_name(root, path), path) for path in found if not is_passed_over(path.name) and path.is_file()]
+    taken = (path for path in found if not is_passed_over(path.name) and not str(path).startswith(f"{outside}{os.sep}"))
+    return [LocalFile(_name(root, path), path) for path in taken if path.is_file()]
 
 
 def _name(root: Path, path: Path) -> str:

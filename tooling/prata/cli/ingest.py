@@ -50,7 +50,9 @@ def _print_files(result: "IngestResult") -> None:
         for manifest in result.landed:
             replaces = f", in place of {manifest.parent_batch_id}" if manifest.parent_batch_id else ""
             rows_as = f"{_rows(manifest.record_count)}, as batch {manifest.batch_id}"
-            say(f"{result.entity}: landed {manifest.source_file}, {rows_as}{replaces}")
+            line = manifest.read_as.get("header_line", 1)
+            header = f" (header on line {line})" if line != 1 else ""
+            say(f"{result.entity}: landed {manifest.source_file}{header}, {rows_as}{replaces}")
     known = [item for item in result.skipped if item.is_landed]
     if len(known) > _MOST_LINES:
         say(f"{result.entity}: skipped {len(known):,} files: already landed")

@@ -55,7 +55,7 @@ def find_dialect(text: str, request: ReadRequest) -> Dialect | None:
         candidates = [*(item for item in _USUAL_DELIMITERS if item in start), NO_DELIMITER]
         candidates += [item for item in rare if item in start]
     first_line = request.settings.header_line or (2 if stated else 1)
-    best: tuple[tuple[float, ...], Dialect] | None = None
+    best: tuple[tuple[float, ...], Dialect, list[list[str]]] | None = None
     likely = next(([item] for item in candidates if _starts_with_header(text, item, request)), [])
     for delimiter in dict.fromkeys(likely + candidates):
         records = (item for item in Splitter(delimiter).records(text, is_last=True) if item.line >= first_line)
@@ -67,18 +67,20 @@ def find_dialect(text: str, request: ReadRequest) -> Dialect | None:
             continue
         body = [record.cells for record in sample[index + 1 :] if _extent(record.cells)]
         dialect = Dialect(delimiter, sample[index], _usual_width(sample[index].cells, body))
-        is_titled = any(_extent(record.cells) for record in sample[:index])
-        score = _score(dialect, body, is_titled, request.known_names)
+        above = [record.cells for record in sample[:index]]
+        score = _score(dialect, body, any(map(_extent, above)), request.known_names)
         if best is None or score > best[0]:
-            best = score, dialect
+            best = score, dialect, above
         if header.is_surely_header(dialect.header.cells, request.known_names) and score[1]:
             break
     if best is None:
         if request.settings.header_line and text.strip():
             raise Unreadable(f"line {first_line} holds no header. Correct `file.header_line`, or leave it out.")
         return None
-    check_column_count(best[1].named_width)
-    return best[1]
+    _, dialect, above = best
+    check_column_count(dialect.named_width)
+    header.check_titles(above, dialect.header.cells, dialect.header.line)
+    return dialect
 
 
 def _starts_with_header(text: str, delimiter: str, request: ReadRequest) -> bool:

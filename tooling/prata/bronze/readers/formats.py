@@ -54,7 +54,7 @@ def _read(path: Path, name: str, request: ReadRequest, packed_size: int, depth: 
     elif kind == "parquet":
         yield from read_parquet(path)
     elif kind in ("xls", *_WORKBOOK_PARTS.values()):
-        yield from with_totals_marked(read_workbook(path, request))
+        yield from with_totals_marked(read_workbook(path, kind, request))
     else:
         with path.open("rb") as stream:
             if kind == "csv":

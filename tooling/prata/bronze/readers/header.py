@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import takewhile
 
+from prata.bronze.limits import Unreadable
 from prata.bronze.manifest import reduced_header
 
 Cells = Sequence[str | None]
@@ -52,6 +54,22 @@ def find_header(rows: Sequence[Cells], known_names: frozenset[str]) -> int | Non
         # `UF:;PR` in a preamble names a column too.
         return by_name if looks_like_names(rows[by_name]) else by_shape
     return by_name if by_name < by_shape or matches[by_name] >= 2 or looks_like_names(rows[by_name]) else by_shape
+
+
+def check_titles(above: Sequence[Cells], header: Cells, line: int) -> None:
+    """What stands above the header does not land, so it must not be records, as in a file sorted with its header."""
+    width = len(filled(header))
+    adjoining = takewhile(bool, map(filled, reversed(above)))
+    records = [
+        cells
+        for cells in adjoining
+        if len(cells) >= width and not (looks_like_names(cells) or cells[0].endswith(":") or cells[0].startswith("#"))
+    ]
+    if len(records) >= (1 if width > 2 else 3):
+        raise Unreadable(
+            f"its header seems to be on line {line}, below what look like records."
+            f" Move the header to the top, or set `file.header_line: {line}` to pass over them."
+        )
 
 
 def _by_shape(rows: Sequence[Cells], sizes: dict[int, int]) -> int:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,6 +22,7 @@ class RegularLines:
         self._width, self._headers, self._names = dialect.width, headers, filled(headers)
         self._delimiter = _UNUSED_BYTE if dialect.delimiter == NO_DELIMITER else dialect.delimiter
         self._is_usable = len(self._delimiter.encode()) == 1 and self._delimiter != " " and dialect.width <= 10_000
+        self._last_block_parsed = False
         self._sep = _literal(self._delimiter)
         # Quotes only around a whole field, doubled inside it, and no line break between them.
         self._field = rf'(?:[^"{self._sep}\r\n]*|"(?:[^"\r\n]|"")*")'
@@ -33,14 +35,13 @@ class RegularLines:
         if b'"' in block and not pc.match_substring_regex(pa.scalar(block), plain_quoting).as_py():
             return None
         try:
-            columns = self._parse(block)
+            columns, hashes = self._parse_and_hash(block)
         except pa.ArrowInvalid:
             return None
-        lines = _split_lines(block)
         has_spare_values = any(pc.max(pc.binary_length(column)).as_py() for column in columns[len(self._headers) :])
-        if len(lines) != len(columns[0]) or has_spare_values or self._may_have_blank_or_header(columns):
+        if len(hashes) != len(columns[0]) or has_spare_values or self._may_have_blank_or_header(columns):
             return None
-        return self._records(columns, lines, pa.arange(first_line, first_line + len(lines)))
+        return self._records(columns, hashes, pa.arange(first_line, first_line + len(hashes)))
 
     def irregular(self, lines: pa.Array) -> list[int] | None:
         """The positions of the `lines` (bytes, with their ends) that need a closer look; None if all do."""
@@ -57,7 +58,20 @@ class RegularLines:
     def read_lines(self, lines: Sequence[bytes], numbers: pa.Array) -> Records:
         """For lines that `irregular` has cleared."""
         block = b"".join(lines)
-        return self._records(self._parse(block), _split_lines(block), numbers)
+        return self._records(self._parse(block), hash_texts(_split_lines(block)), numbers)
+
+    def _parse_and_hash(self, block: bytes) -> tuple[list[pa.Array], pa.Array]:
+        """Hashing holds the interpreter and parsing does not, so the two run side by side while blocks parse well."""
+        may_overlap, self._last_block_parsed = self._last_block_parsed, False
+        if may_overlap:
+            with ThreadPoolExecutor(1) as thread:
+                parsing = thread.submit(self._parse, block)
+                hashes = hash_texts(_split_lines(block))
+            columns = parsing.result()
+        else:
+            columns, hashes = self._parse(block), hash_texts(_split_lines(block))
+        self._last_block_parsed = True
+        return columns, hashes
 
     def _parse(self, block: bytes) -> list[pa.Array]:
         names = [str(position) for position in range(self._width)]
@@ -69,9 +83,9 @@ class RegularLines:
         )
         return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
 
-    def _records(self, columns: list[pa.Array], lines: list[bytes], numbers: pa.Array) -> Records:
-        absent = [pa.nulls(len(lines), pa.string())] * (len(self._headers) - len(columns))
-        return Records(self._headers, columns[: len(self._headers)] + absent, hash_texts(lines), numbers)
+    def _records(self, columns: list[pa.Array], hashes: pa.Array, numbers: pa.Array) -> Records:
+        absent = [pa.nulls(len(hashes), pa.string())] * (len(self._headers) - len(columns))
+        return Records(self._headers, columns[: len(self._headers)] + absent, hashes, numbers)
 
     def _may_have_blank_or_header(self, columns: list[pa.Array]) -> bool:
         """Narrows the suspects column by column; the first nearly always clears them all."""

@@ -1,7 +1,7 @@
 """Spreadsheets: xlsx and xls, and through the same library xlsb and ods."""
 
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import islice
@@ -13,9 +13,9 @@ import python_calamine as calamine
 from prata.bronze.cells import JsonNumber, cell_text, typed_row
 from prata.bronze.limits import HEADER_SEARCH_ROWS, MAX_WORKBOOK_BYTES, MIB, Unreadable, check_column_count
 from prata.bronze.readers.archives import DAMAGE, check_expansion
-from prata.bronze.readers.header import filled, find_header, known_count, repeats_header
+from prata.bronze.readers.header import Cells, check_titles, filled, find_header, known_count, repeats_header
 from prata.bronze.readers.request import ReadRequest
-from prata.bronze.readers.xlsx_details import SheetDetails, sheet_details
+from prata.bronze.readers.sheet_details import SheetDetails, xls_details, xlsx_details
 from prata.bronze.records import Records, Row, in_chunks
 
 _EXCEL_DIGITS = 15
@@ -27,18 +27,23 @@ class _Sheet:
     details: SheetDetails
     header_line: int
     headers: list[str]
+    above: list[Cells]
 
 
-def read_workbook(path: Path, request: ReadRequest) -> Iterator[Records]:
+def read_workbook(path: Path, kind: str, request: ReadRequest) -> Iterator[Records]:
     try:
         with ExitStack() as stack:
-            archive = stack.enter_context(zipfile.ZipFile(path)) if zipfile.is_zipfile(path) else None
+            archive = None if kind == "xls" else stack.enter_context(zipfile.ZipFile(path))
             if archive:
                 _check_size(archive, path)
+
+            def details_of(name: str) -> SheetDetails:
+                if archive is None:
+                    return xls_details(path, name)
+                return xlsx_details(archive, name) if kind == "xlsx" else SheetDetails()
+
             book = stack.enter_context(calamine.CalamineWorkbook.from_filelike(stack.enter_context(path.open("rb"))))
-            sheet = _choose_sheet(
-                book, archive if archive and "xl/workbook.xml" in archive.namelist() else None, request
-            )
+            sheet = _choose_sheet(book, details_of, request)
     except calamine.PasswordError:
         raise Unreadable("the workbook is protected by a password. Save it without one.") from None
     except BaseException as error:
@@ -53,6 +58,7 @@ def read_workbook(path: Path, request: ReadRequest) -> Iterator[Records]:
             f"the formula in cell {sheet.details.unsaved_formula[0]} of sheet `{sheet.content.name}` has no saved"
             " result. Open the workbook in a spreadsheet program and save it."
         )
+    check_titles(sheet.above, sheet.headers, sheet.header_line)
     request.found.update(sheet=sheet.content.name, header_line=sheet.header_line)
     yield from in_chunks(sheet.headers, _body(sheet))
 
@@ -66,7 +72,9 @@ def _check_size(archive: zipfile.ZipFile, path: Path) -> None:
         )
 
 
-def _choose_sheet(book: calamine.CalamineWorkbook, xlsx: zipfile.ZipFile | None, request: ReadRequest) -> _Sheet | None:
+def _choose_sheet(
+    book: calamine.CalamineWorkbook, details_of: Callable[[str], SheetDetails], request: ReadRequest
+) -> _Sheet | None:
     """The one that `file.sheet` names, else the one visible sheet with data, else the one with the contract's names."""
     sheets = [item for item in book.sheets_metadata if item.typ == calamine.SheetTypeEnum.WorkSheet]
     if request.settings.sheet is not None:
@@ -75,7 +83,7 @@ def _choose_sheet(book: calamine.CalamineWorkbook, xlsx: zipfile.ZipFile | None,
         names = [item.name for item in sheets if item.visible == calamine.SheetVisibleEnum.Visible]
     best, scores = None, {}
     for name in names:
-        details = sheet_details(xlsx, name) if xlsx else SheetDetails()
+        details = details_of(name)
         if sheet := _with_header(book.get_sheet_by_name(name), details, request):
             # A sheet of notes has a single column; it competes only with its like.
             scores[name] = known_count(sheet.headers, request.known_names), len(filled(sheet.headers)) > 1
@@ -105,7 +113,13 @@ def _with_header(content: calamine.CalamineSheet, details: SheetDetails, request
     if index is None or not sample or not filled(sample[index].cells):
         return None
     check_column_count(len(filled(sample[index].cells)))
-    return _Sheet(content, details, sample[index].line or 1, [cell or "" for cell in sample[index].cells])
+    return _Sheet(
+        content,
+        details,
+        sample[index].line or 1,
+        [cell or "" for cell in sample[index].cells],
+        [row.cells for row in sample[:index]],
+    )
 
 
 def _body(sheet: _Sheet) -> Iterator[Row]:

@@ -1,11 +1,13 @@
-"""What calamine leaves out of an xlsx sheet, read from its XML: errors, zero-padded numbers, and its true extent."""
+"""What calamine leaves out of a sheet: errors, zero-padded numbers, and its true extent."""
 
 import functools
+import io
 import posixpath
 import re
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from xml.etree import ElementTree
 
 from prata.bronze.limits import MAX_RECORD_BYTES, MAX_SHEET_CELLS, MIB, Unreadable
@@ -29,7 +31,27 @@ class SheetDetails:
     """The first cell whose formula has no result in the file."""
 
 
-def sheet_details(archive: zipfile.ZipFile, sheet: str) -> SheetDetails:
+def xls_details(path: Path, sheet: str) -> SheetDetails:
+    import xlrd
+
+    details = SheetDetails()
+    try:
+        options = {"formatting_info": True, "on_demand": True, "ragged_rows": True, "ignore_workbook_corruption": True}
+        with xlrd.open_workbook(path, logfile=io.StringIO(), **options) as book:
+            codes = [getattr(book.format_map.get(style.format_key), "format_str", None) or "" for style in book.xf_list]
+            padded = _padded(codes)
+            for row, cells in enumerate(book.sheet_by_name(sheet).get_rows()):
+                for column, cell in enumerate(cells):
+                    if cell.ctype == xlrd.XL_CELL_ERROR:
+                        details.errors.setdefault(row, {})[column] = xlrd.error_text_from_code[cell.value]
+                    elif cell.xf_index in padded:
+                        details.digits.setdefault(row, {})[column] = padded[cell.xf_index]
+    except Exception:  # xlrd has no one class for a damaged file.
+        raise Unreadable("it is not a whole workbook. Open it and save it again, or remove it.") from None
+    return details
+
+
+def xlsx_details(archive: zipfile.ZipFile, sheet: str) -> SheetDetails:
     """Refuses a sheet whose cells lie so far apart that calamine, which holds the whole rectangle, would run out."""
     details, padded = SheetDetails(), _padded_styles(archive)
     rows = columns = 0
@@ -94,5 +116,9 @@ def _padded_styles(archive: zipfile.ZipFile) -> dict[int, int]:
         return {}
     styles = _xml(archive, "xl/styles.xml")
     codes = {item.get("numFmtId"): item.get("formatCode", "") for item in styles.iterfind("{*}numFmts/{*}numFmt")}
-    used = (codes.get(item.get("numFmtId"), "") for item in styles.iterfind("{*}cellXfs/{*}xf"))
-    return {style: code.count("0") for style, code in enumerate(used) if _ZERO_PADDED.fullmatch(code)}
+    return _padded([codes.get(item.get("numFmtId"), "") for item in styles.iterfind("{*}cellXfs/{*}xf")])
+
+
+def _padded(codes: list[str]) -> dict[int, int]:
+    """From each style's number format."""
+    return {style: code.count("0") for style, code in enumerate(codes) if "00" in code and _ZERO_PADDED.fullmatch(code)}
