@@ -43,14 +43,16 @@
   record_count_bronze <> record_count_silver + record_count_duplicate + record_count_quarantine
 {%- endmacro %}
 
-{# For a downstream model: returns the relation, and stops the model while its entity is not ready. #}
+{# For a downstream model: returns the relation, and stops the model while its entity is not ready.
+   Before anything has landed there is nothing to promote, so a build of an empty warehouse goes through. #}
 {% macro prata_require_promotion(relation) %}
   {% if execute and flags.WHICH in ['build', 'run', 'retry'] %}
     {% set node = graph.nodes.values() | selectattr('relation_name', 'eq', relation | string) | selectattr('config.meta.prata') | first %}
     {% if not node %}{% do prata_stop('prata_require_promotion takes the ref() of an entity, and ' ~ relation ~ ' is not one.') %}{% endif %}
     {% set entity = prata_entity(node.config.meta.prata) %}
     {% set found = prata_fetch('select * from ' ~ prata_table('control', 'promotion') ~ ' where ' ~ entity.own_rows) | first | default({'loads_processed': false}) %}
-    {% if not found.ready %}
+    {% set seen = 'select batch_id from ' ~ prata_loads() ~ ' where ' ~ entity.own_rows ~ ' limit 1' %}
+    {% if not found.ready and prata_fetch(seen) %}
       {% set unmet = found.items() | rejectattr(1) | map(attribute=0) | reject('eq', 'ready') %}
       {% do prata_stop(entity.id ~ ' is not ready for promotion: ' ~ unmet | join(', ') ~ '. See `prata status ' ~ entity.id ~ '`.') %}
     {% endif %}

@@ -4,7 +4,7 @@
   {% set seen = [] %}
   {% for batch in batches %}
     {% do batch.update({'hold': none if batch.withdrawn else prata_manifest_fault(entity, batch)}) %}
-    {% if not batch.withdrawn and batch.manifest.columns is sequence %}
+    {% if not batch.withdrawn and prata_lists_columns(batch.manifest) %}
       {% set shape = tojson(batch.manifest.columns) %}
       {% if shape not in layouts %}{% do layouts.update({shape: prata_layout(entity, batch.manifest.columns)}) %}{% endif %}
       {% set layout = layouts[shape] %}
@@ -13,6 +13,12 @@
       {% do seen.extend(layout.present | reject('in', seen) | list) %}
     {% endif %}
   {% endfor %}
+{% endmacro %}
+
+{# To Jinja, text and the undefined are sequences too. #}
+{% macro prata_lists_columns(manifest) %}
+  {% set columns = manifest.get('columns') %}
+  {% do return(columns is sequence and not columns | rejectattr('name', 'string') | list and not columns | rejectattr('reduced', 'string') | list) %}
 {% endmacro %}
 
 {% macro prata_manifest_fault(entity, batch) %}
@@ -24,7 +30,7 @@
     {% do return(['missing_batch_id', "The manifest's batch_id is missing, or is not its folder's name." ~ remedy]) %}
   {% elif manifest.status != 'BRONZE_PROCESSED' %}
     {% do return(['missing_metadata', "The manifest's status is not BRONZE_PROCESSED." ~ remedy]) %}
-  {% elif not (manifest.schema_hash and manifest.record_count is integer and manifest.columns is sequence and batch.as_of and batch.ingestion_at) %}
+  {% elif not (manifest.schema_hash and manifest.record_count is integer and prata_lists_columns(manifest) and batch.as_of and batch.ingestion_at) %}
     {% do return(['missing_metadata', 'The manifest lacks its schema_hash, record_count, columns, as_of or ingestion_at.' ~ remedy]) %}
   {% elif (manifest.source_system | string | lower, manifest.entity) != (entity.source_system | lower, entity.name) %}
     {% do return(['unknown_origin', 'The manifest is of ' ~ manifest.source_system ~ ' ' ~ manifest.entity

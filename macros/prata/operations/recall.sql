@@ -5,7 +5,7 @@
   {% set batches = prata_survey(entity).batches %}
   {% for batch in batches %}
     {% do batch.update(memory.batches.get(batch.batch_id, {})) %}
-    {% if not batch.layout and batch.manifest.columns is sequence %}
+    {% if not batch.layout and prata_lists_columns(batch.manifest) %}
       {% do batch.update({'layout': prata_layout(entity, batch.manifest.columns)}) %}
     {% endif %}
   {% endfor %}
@@ -17,7 +17,7 @@
 {% macro prata_column_sources(rules) %}
   {% set entity = prata_entity(rules) %}
   {% set sources = {} %}
-  {% for folder in prata_batch_folders(entity) if folder.manifest.columns is sequence %}
+  {% for folder in prata_batch_folders(entity) if prata_lists_columns(folder.manifest) %}
     {% do sources.update({folder.batch_id: prata_layout(entity, folder.manifest.columns).sources}) %}
   {% endfor %}
   {% do return(sources) %}

@@ -55,10 +55,11 @@ def print_summary(result: "RunResult") -> None:
     say()
     width = max(map(len, entities))
     stopped = {each.entity for each in result.ingested if each.status}
-    tests = {tag for node in result.nodes if node.failed for tag in node.tags}
+    failed = [node for node in result.nodes if node.failed]
+    at_fault = {name for node in failed for name in (node.parents if node.kind == "test" else [node.name])}
     for outcome in result.entities:
         name = outcome.status.entity
-        is_bad = bool(outcome.status.problems) or name in stopped or name.replace(".", "__") in tests
+        is_bad = bool(outcome.status.problems) or name in stopped or name.replace(".", "__") in at_fault
         say(f"{'FAIL' if is_bad else 'ok':4}  {name:{width}}  {_line(outcome)}", "red" if is_bad else None)
 
 

@@ -20,6 +20,8 @@ class NodeResult:
     message: str
     file: str
     tags: tuple[str, ...]
+    parents: tuple[str, ...]
+    """The names of the nodes that it reads."""
 
     @property
     def failed(self) -> bool:
@@ -50,6 +52,7 @@ def dbt_build(
             result.message or "",
             result.node.original_file_path,
             tuple(result.node.tags),
+            tuple(parent.rpartition(".")[2] for parent in result.node.depends_on_nodes),
         )
         for result in run.results
     )

@@ -16,6 +16,9 @@ from prata.project import Project
 from prata.warehouse.base import QueryError, Table, Warehouse
 
 _HOLDER = re.compile(r"lock is held in (.+? \(PID \d+\))")
+_EXPLAIN = re.compile(
+    r"(?is)(\s|--[^\n]*\n|/\*.*?\*/)*explain\b(\s+analy[sz]e\b|\s*\(\s*(analy[sz]e|format)\b[^)]*\))?"
+)
 
 
 def text_literal(text: object) -> str:
@@ -78,6 +81,9 @@ class DuckWarehouse(Warehouse):
         kinds = {each.type.name for each in statements if each.query.strip() or each.type.name != "CREATE"}
         if not kinds or kinds - {"SELECT", "EXPLAIN"}:
             raise QueryError("`prata query` only reads: give it a SELECT. Silver changes only through Bronze.")
+        for each in statements:
+            if each.type.name == "EXPLAIN":  # With ANALYZE, it runs what it explains.
+                self.check_read_only(_EXPLAIN.sub("", each.query, count=1) if _EXPLAIN.match(each.query) else "")
 
     def attach_bronze(self, project: Project, entities: Sequence[Entity], sql: str) -> None:
         attach_bronze(self.connection, project, entities, sql)
