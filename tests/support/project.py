@@ -17,6 +17,7 @@ from prata.cli.main import main
 from prata.generate.scaffold import init_project
 from prata.project import open_project
 from prata.silver.query import run_query
+from prata.warehouse.build import dbt_build
 from prata.warehouse.connect import open_warehouse
 
 REPOSITORY = Path(__file__).parents[2]
@@ -116,6 +117,11 @@ class ScratchProject:
         with self.start(program, *arguments) as process:
             stdout, stderr = process.communicate()
         return Outcome(process.returncode, stdout, stderr).expecting(expect)
+
+    def build(self, *select):
+        """`dbt build` alone, in this process. Returns each node's result by name."""
+        with mock.patch.dict(os.environ, self.env):
+            return {node.name: node for node in dbt_build(self.project, select)}
 
     def dbt_statuses(self):
         """The status of each node in dbt's last run, by name."""

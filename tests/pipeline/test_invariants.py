@@ -1,0 +1,86 @@
+"""Tables are damaged behind prata's back: each generated dbt test fails, and promotion's conditions turn false."""
+
+import re
+
+import pytest
+
+from support.project import ScratchProject
+
+RULES = {
+    "primary_key": ["id"],
+    "required_columns": ["nome"],
+    "data_types": {"id": "integer", "nome": "string", "em": "date"},
+    "deduplication": {"order_by": ["em desc"]},
+    "min_quality_score": 50,
+}
+HISTORIES = ("twice_current", "overlapping")
+
+# The damage, the one test that it fails, and the one promotion condition that it makes false.
+DAMAGE = {
+    "repeated": ("update fin.repeated set id = 1", "prata_unique_key", "deduplication_applied"),
+    "blanked": ("update fin.blanked set nome = null where id = 1", "prata_required_values", "contract_met"),
+    "shrunk": ("delete from fin.shrunk where id = 1", "prata_counts_reconcile", None),
+    "forgotten": ("delete from quarantine.records where entity = 'forgotten'", "prata_counts_reconcile", None),
+    "miscounted": (
+        "update control.control_silver_technical_loads set record_count_silver = 9 where entity = 'miscounted';"
+        "update control.batches set record_count_silver = 9 where entity = 'miscounted'",
+        "prata_counts_reconcile",
+        "counts_reconciled",
+    ),
+    "twice_current": (
+        "update fin.twice_current set _metadata_is_current = true",
+        "prata_one_current_row",
+        "deduplication_applied",
+    ),
+    "overlapping": (
+        "update fin.overlapping set _metadata_valid_to = _metadata_valid_to + interval 1 day",
+        "prata_no_overlap",
+        None,
+    ),
+    "retyped": ("alter table fin.retyped alter em type varchar", None, "types_converted"),
+    "untraced": ("update fin.untraced set _metadata_batch_id = null where id = 1", None, "metadata_preserved"),
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    project = ScratchProject.init(tmp_path_factory.mktemp("invariants"))
+    project.contract({name: RULES | {"write_strategy": "scd2" if name in HISTORIES else "merge"} for name in DAMAGE})
+    for name in DAMAGE:
+        project.deliver(name, "id;nome;em", "1;a;2026-01-01", "1;b;2026-01-02", "2;c;2026-01-01", "x;d;2026-01-01")
+    project.write("models/marts/promoted.sql", "select id from {{ prata_require_promotion(ref('fin__untraced')) }}")
+    project.write("models/marts/unguarded.sql", "select id from {{ ref('fin__untraced') }}")
+    project.prata("generate")
+    project.prata("ingest")
+    assert {node.status for node in project.build().values()} == {"success", "pass"}
+    assert project.rows("select distinct ready from control.promotion") == [(True,)]
+    for statement, *_ in DAMAGE.values():
+        project.tamper(statement)
+    return project
+
+
+@pytest.fixture(scope="module")
+def nodes(project):
+    return project.build()
+
+
+@pytest.mark.parametrize("entity", DAMAGE)
+def test_damage_fails_its_test_and_its_condition(project, nodes, entity):
+    _, test, condition = DAMAGE[entity]
+    failed = {name: node.status for name, node in nodes.items() if node.failed and name.endswith(f"fin__{entity}")}
+    assert failed == ({f"{test}__fin__{entity}": "fail"} if test else {})
+    if condition:
+        (row,) = project.dicts(f"from control.promotion where entity = '{entity}'")
+        assert {name for name, holds in row.items() if holds is False} == {"ready", condition}
+
+
+def test_no_generic_test_is_left_out(project):
+    """prata_no_held_batch fails in the entry gate's tests."""
+    defined = set(re.findall(r"{% test (\w+)", project.read("macros/prata/tests/invariants.sql")))
+    assert defined == {test for _, test, _ in DAMAGE.values() if test} | {"prata_no_held_batch"}
+
+
+def test_a_model_that_requires_promotion_is_stopped_and_told_why(nodes):
+    assert nodes["promoted"].status == "error"
+    assert "fin.untraced is not ready for promotion: metadata_preserved" in nodes["promoted"].message
+    assert nodes["unguarded"].status == "success"
