@@ -10,7 +10,8 @@ Series = Mapping[date, float]
 
 _FEWEST_DAYS = 7
 _MOST_SPACED_BARS = 62
-_MOST_DAY_LABELS = 4
+_MOST_DAYS_BY_DAY = 92
+_MOST_LABELS = 4
 _LEAST_VISIBLE = 2
 
 
@@ -40,12 +41,15 @@ class Days:
         return self.length <= _MOST_SPACED_BARS
 
     def ticks(self, today: date) -> list[Tick]:
-        step = math.ceil(self.length / _MOST_DAY_LABELS)
-        ticks = []
-        for x in range((self.length - 1) % step, self.length, step):
-            day = self.first + timedelta(days=x)
-            year = "" if day.year == today.year else f" ’{day:%y}"
-            ticks.append(Tick(round(100 * (x + 0.5) / self.length, 1), f"{day.day} {day:%b}{year}"))
+        """Days, or over a long time the starts of months. The year is named where it is not plain."""
+        days = [self.first + timedelta(days=x) for x in range(self.length)]
+        by_month = self.length > _MOST_DAYS_BY_DAY
+        marks = [day for day in days if day.day == 1] if by_month else days
+        ticks, year = [], today.year
+        for day in marks[:: -math.ceil(len(marks) / _MOST_LABELS)][::-1]:
+            label = (f"{day:%b}" if by_month else f"{day.day} {day:%b}") + ("" if day.year == year else f" ’{day:%y}")
+            ticks.append(Tick(round(100 * ((day - self.first).days + 0.5) / self.length, 1), label))
+            year = day.year
         return ticks
 
     def place(self, series: Series, scale: "Scale") -> dict[int, int]:
