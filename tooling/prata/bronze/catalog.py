@@ -12,7 +12,7 @@ from prata.project import Project
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_MANIFEST_TYPES = {
+MANIFEST_TYPES = {
     "format_version": "integer",
     **dict.fromkeys(("kind", "batch_id", "bronze_load_id", "parent_batch_id", "source_system", "domain"), "varchar"),
     **dict.fromkeys(("entity", "status", "source_file", "source_file_hash"), "varchar"),
@@ -44,11 +44,15 @@ def attach_bronze(
         _create_manifests(connection, project, entities)
 
 
-def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Entity) -> None:
+def data_files(project: Project, entity: Entity) -> list[Path]:
     folder = entity_folder(project, entity)
     decisions = {manifest.batch_id for manifest in read_manifests(project, entity) if manifest.kind != "data"}
     batches = (folder / batch_id for batch_id in batch_ids(project, entity) if batch_id not in decisions)
-    if files := [_file_literal(path) for batch in batches for path in sorted(batch.glob("*.parquet"))]:
+    return [path for batch in batches for path in sorted(batch.glob("*.parquet"))]
+
+
+def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Entity) -> None:
+    if files := [_file_literal(path) for path in data_files(project, entity)]:
         schema = f"bronze.{_quoted(entity.bronze_schema)}"
         connection.execute(f"create schema if not exists {schema}")
         connection.execute(
@@ -57,16 +61,20 @@ def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Ent
         )
 
 
-def _create_manifests(connection: "DuckDBPyConnection", project: Project, entities: Iterable[Entity]) -> None:
+def manifest_texts(project: Project, entities: Iterable[Entity]) -> list[str]:
     paths = (
         entity_folder(project, entity) / manifest.batch_id / MANIFEST_FILE
         for entity in entities
         for manifest in read_manifests(project, entity)
     )
-    texts = ",".join(path.read_text(encoding="utf-8-sig") for path in paths)
+    return [path.read_text(encoding="utf-8-sig") for path in paths]
+
+
+def _create_manifests(connection: "DuckDBPyConnection", project: Project, entities: Iterable[Entity]) -> None:
+    texts = ",".join(manifest_texts(project, entities))
     columns = ", ".join(
         f"try_cast(item {'->>' if kind in ('varchar', 'timestamp') else '->'} '{name}' as {kind}) as {_quoted(name)}"
-        for name, kind in _MANIFEST_TYPES.items()
+        for name, kind in MANIFEST_TYPES.items()
     )
     connection.execute("create schema if not exists bronze.control")
     connection.execute(

@@ -47,7 +47,7 @@ def read_workbook(path: Path, kind: str, request: ReadRequest) -> Iterator[Recor
     except calamine.PasswordError:
         raise Unreadable("the workbook is protected by a password. Save it without one.") from None
     except BaseException as error:
-        is_damage = isinstance(error, (calamine.CalamineError, ParseError, KeyError, StopIteration, *DAMAGE))
+        is_damage = isinstance(error, (calamine.CalamineError, ParseError, LookupError, StopIteration, *DAMAGE))
         if not is_damage and type(error).__name__ != "PanicException":  # Rust's panic has no class to import.
             raise
         raise Unreadable("it is not a whole workbook. Open it and save it again, or remove it.") from None
