@@ -1,7 +1,7 @@
 {# The whole step from Bronze to Silver for one entity, for every write strategy. #}
 {% materialization prata_silver, default %}
   {% do prata_configure_engine() %}
-  {% do prata_ensure_own_tables() %}
+  {% do prata_prepare_warehouse() %}
   {% set entity = prata_entity(model.config.meta.prata) %}
   {% do run_hooks(pre_hooks, inside_transaction=false) %}
   {% set loaded = prata_load(entity) %}
@@ -10,36 +10,41 @@
 {% endmaterialization %}
 
 {% macro prata_load(entity) %}
+  {% set abandoned = prata_take_lease(entity) %}
   {% set survey = prata_survey(entity) %}
   {% set memory = prata_recall(entity) %}
   {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
   {% do prata_guard_against_lost_batches(entity, survey, memory) %}
+  {% set is_in_doubt = prata_heal_memory(entity, memory, abandoned) %}
   {% set extent = prata_extent(entity, memory, stored_columns) %}
   {% do prata_mark_pending(entity, survey.batches, memory, extent) %}
   {% set pending = survey.batches | selectattr('is_pending') | list %}
   {% set attempted = pending | rejectattr('withdrawn') | list %}
   {% do prata_start_attempts(entity, attempted, memory, stored_columns) %}
 
-  {% if pending or memory.requests or extent.mode != 'increment' %}
+  {% if pending or memory.requests or is_in_doubt or extent.mode != 'increment' %}
     {% set read = prata_assess(entity, survey.batches) %}
     {% do prata_guard_against_rule_change(entity, survey.batches, memory) %}
 
+    {% do prata_renew_lease(starts_writing=true) %}
     {% do prata_begin() %}
-    {% do prata_write_silver(entity, survey.batches, read, stored_columns, extent.mode) %}
+    {% do prata_write_silver(entity, survey.batches, read, stored_columns, 'rebuild' if is_in_doubt else extent.mode) %}
     {% set now = prata_now() %}
-    {% do prata_write_quarantine(entity, survey.batches, read, now) %}
+    {% do prata_write_quarantine(entity, survey.batches, read, now, is_in_doubt) %}
     {% do prata_remember_batches(entity, survey, now) %}
     {% do prata_remember_entity(entity, {
       'transformation_version': prata_literal(entity.version), 'loaded_at': prata_timestamp(now),
       'row_count': prata_fetch('select count(*) as row_count from ' ~ entity.table)[0].row_count,
     }) %}
-    {% do prata_finish_attempts(entity, attempted, now) %}
+    {% do prata_write_attempts(entity, attempted, now) %}
+    {% do prata_close_requests(entity, now) if memory.requests or is_in_doubt %}
     {% do prata_commit() %}
   {% endif %}
 
   {% set warning = prata_unseen_columns_warning(entity, survey.batches) %}
   {% do log(entity.id ~ ': warning: ' ~ warning, info=true) if warning %}
   {% do prata_audit(entity, warning) %}
+  {% do prata_release_lease(entity) %}
   {% do return(attempted | length) %}
 {% endmacro %}
 

@@ -23,8 +23,8 @@
 {%- endmacro %}
 
 {# Batch ids are folder names, and so may be any text. #}
-{% macro prata_batch_ids(batches) -%}
-  (select batch_id from ({{ prata_records(prata_pluck(batches, ['batch_id']), {'batch_id': 'string'}) }}) as listed)
+{% macro prata_is_of_batches(batches) -%}
+  {{ prata_is_among('batch_id', batches | map(attribute='batch_id') | list) }}
 {%- endmacro %}
 
 {% macro prata_pluck(records, names) %}

@@ -79,7 +79,7 @@ class Project:
     @cached_property
     def connection(self) -> dict[str, Any]:
         """The target's entry in profiles.yml."""
-        return dict(render_env(self.profile["outputs"][self.target]))
+        return dict(render_env(self.profile["outputs"][self.target], flags={"PROFILES_DIR": self.profiles_dir}))
 
     @property
     def target_settings(self) -> TargetSettings:
@@ -114,19 +114,19 @@ def read_yaml_map(path: Path) -> dict[str, Any]:
     return content
 
 
-def render_env(value: Any) -> Any:
+def render_env(value: Any, **names: object) -> Any:
     """Resolves `{{ env_var(...) }}` as dbt does in a profile, without the cost of importing dbt."""
     if isinstance(value, dict):
-        return {key: render_env(item) for key, item in value.items()}
+        return {key: render_env(item, **names) for key, item in value.items()}
     if isinstance(value, list):
-        return [render_env(item) for item in value]
+        return [render_env(item, **names) for item in value]
     if not isinstance(value, str) or ("{{" not in value and "{%" not in value):
         return value
     from jinja2.sandbox import SandboxedEnvironment
 
     jinja = SandboxedEnvironment()
     jinja.filters.update(dict.fromkeys(("as_number", "as_bool", "as_text", "as_native"), lambda item: item))
-    return jinja.from_string(value).render(env_var=_env_var)
+    return jinja.from_string(value).render(env_var=_env_var, **names)
 
 
 def _env_var(name: str, default: str | None = None) -> str:

@@ -1,30 +1,27 @@
 {# Commits a running row for each batch, after closing those that a killed run left. #}
 {% macro prata_start_attempts(entity, batches, memory, stored_columns) %}
   {% set started = prata_now() %}
-  {% set waiting = prata_fetch('select silver_tech_load_id from ' ~ prata_loads() ~ ' where ' ~ entity.own_rows
-    ~ " and status = 'SILVER_TECH_REPROCESS_REQUESTED'") | map(attribute='silver_tech_load_id') | list if memory.requests else [] %}
   {% for batch in batches %}
     {% set new_id = local_md5(invocation_id ~ entity.id ~ batch.batch_id) %}
-    {% do batch.update({'load_id': batch.request_id if batch.get('request_id') in waiting else new_id, 'started_at': started}) %}
+    {% do batch.update({'load_id': batch.request_id if batch.get('request_id') in memory.waiting else new_id, 'started_at': started}) %}
   {% endfor %}
 
   {% do prata_begin() %}
-  {% do prata_fail_running(entity, 'The run was interrupted.') %}
+  {% do prata_fail_running(entity, 'The run was interrupted.') if memory.running %}
   {% if not memory.entity %}
     {% do prata_insert_records('control.entities', [{'domain': entity.domain, 'entity': entity.name, 'format_version': 1}]) %}
   {% endif %}
   {% if not stored_columns %}
-    {% do prata_create_schema(entity.domain) %}
-    {% do prata_create_table(entity.table, prata_shape(entity).columns) %}
     {#- Until it is filled, the new table is under no rules, so a failed fill is tried again. #}
     {% do prata_remember_entity(entity, {'transformation_version': 'null'}) if memory.entity.transformation_version == entity.version %}
+    {% do prata_create_schema(entity.domain) %}
+    {% do prata_create_table(entity.table, prata_shape(entity).columns) %}
   {% endif %}
   {% do prata_write_attempts(entity, batches, none) %}
   {% do prata_commit() %}
 {% endmacro %}
 
-{% macro prata_finish_attempts(entity, batches, now) %}
-  {% do prata_write_attempts(entity, batches, now) %}
+{% macro prata_close_requests(entity, now) %}
   {% do prata_execute('delete from ' ~ prata_table('control', 'reprocess_requests') ~ ' where ' ~ entity.own_rows) %}
   {% set unanswered %}
     update {{ prata_loads() }} set status = 'SILVER_TECH_REPROCESSED', finished_at = {{ prata_timestamp(now) }}
@@ -53,14 +50,17 @@
   {% endfor %}
 
   {% set parse = modules.datetime.datetime.fromisoformat %}
-  {% set ids = prata_records(prata_pluck(batches, ['load_id']), {'load_id': 'string'}) %}
-  {% do prata_execute('delete from ' ~ prata_loads() ~ ' where ' ~ entity.own_rows ~ ' and silver_tech_load_id in (' ~ ids ~ ')') %}
-  {% do prata_insert_records('control.control_silver_technical_loads', records, dict(
+  {% set rows = prata_own_rows_sql('control.control_silver_technical_loads', records, dict(
     prata_attempt_subject(entity),
     schema_hash_output=prata_output_hash(entity) if finished else none,
     finished_at=finished,
     duration_seconds=(parse(finished) - parse(batches[0].started_at)).total_seconds() if finished else none,
   )) %}
+  {% if finished or batches | selectattr('request_id') | list %}
+    {% do prata_upsert_rows(prata_loads(), entity, 'silver_tech_load_id', rows) %}
+  {% else %}
+    {% do prata_execute('insert into ' ~ prata_loads() ~ ' ' ~ rows) %}
+  {% endif %}
 {% endmacro %}
 
 {% macro prata_attempt_subject(entity) %}

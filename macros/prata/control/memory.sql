@@ -1,6 +1,6 @@
-{# What earlier builds left: the entity's row, its batches by id, and the requests that wait. #}
+{# What earlier builds left: the entity's row, its batches by id, the requests, and the ids of unfinished control rows. #}
 {% macro prata_recall(entity) %}
-  {% set memory = {'entity': {}, 'batches': {}, 'requests': []} %}
+  {% set memory = {'entity': {}, 'batches': {}, 'requests': [], 'waiting': [], 'running': []} %}
   {% if not prata_table_columns('control', 'entities') %}{% do return(memory) %}{% endif %}
   {% set own = ' where ' ~ entity.own_rows %}
   {% do memory.entity.update(prata_fetch('select * from ' ~ prata_table('control', 'entities') ~ own) | first | default({})) %}
@@ -15,6 +15,10 @@
     {% do memory.batches.update({batch.batch_id: batch}) %}
   {% endfor %}
   {% do memory.requests.extend(prata_fetch('select * from ' ~ prata_table('control', 'reprocess_requests') ~ own)) %}
+  {% for load in prata_fetch('select silver_tech_load_id, status from ' ~ prata_loads() ~ own
+    ~ " and status in ('SILVER_TECH_REPROCESS_REQUESTED', 'SILVER_TECH_RUNNING')") %}
+    {% do memory['running' if load.status == 'SILVER_TECH_RUNNING' else 'waiting'].append(load.silver_tech_load_id) %}
+  {% endfor %}
   {% do return(memory) %}
 {% endmacro %}
 
@@ -60,8 +64,8 @@
   {% for decision in survey.decisions %}
     {% do records.append(dict(decision, outcome='applied', is_replaced=false, is_blocking=false)) %}
   {% endfor %}
-  {% do prata_execute('delete from ' ~ prata_table('control', 'batches') ~ ' where ' ~ entity.own_rows) %}
-  {% do prata_insert_records('control.batches', records, {'domain': entity.domain, 'entity': entity.name}) %}
+  {% set rows = records and prata_own_rows_sql('control.batches', records, {'domain': entity.domain, 'entity': entity.name}) %}
+  {% do prata_overwrite_rows(prata_table('control', 'batches'), entity.own_rows, rows) %}
 {% endmacro %}
 
 {# `assignments` maps columns of control.entities to SQL. #}

@@ -17,6 +17,9 @@
       'domain entity format_version:integer transformation_version model_version loaded_at:timestamp row_count:integer min_quality_score:double'
       ~ ' error_message warning mistyped_columns:integer duplicate_keys:integer rows_without_metadata:integer rows_breaking_contract:integer',
   } %}
+  {% if not prata_has_transactions() %}
+    {% do listed.update({'control.leases': 'domain entity holder transformation_version is_writing:boolean started_at:timestamp expires_at:timestamp'}) %}
+  {% endif %}
   {% set tables = {} %}
   {% for table, columns in listed.items() %}
     {% set types = tables.setdefault(table, {}) %}
@@ -34,7 +37,7 @@
   {% for name, types in prata_own_tables().items() %}
     {% set columns = {} %}
     {% for column, type in types.items() %}{% do columns.update({column: prata_type(type)}) %}{% endfor %}
-    {% do prata_create_table(prata_table(*name.split('.')), columns) %}
+    {% do prata_create_table(prata_table(*name.split('.')), columns, ['domain', 'entity']) %}
   {% endfor %}
   {% do prata_execute('create or replace view ' ~ prata_table('control', 'promotion') ~ ' as ' ~ prata_promotion_sql()) %}
   {% do prata_commit() %}
@@ -42,11 +45,14 @@
 
 {# Appends dicts to one of the product's tables. `shared` holds the values that all of them have. #}
 {% macro prata_insert_records(name, records, shared={}) %}
-  {% if not records %}{% do return(none) %}{% endif %}
+  {% do prata_execute('insert into ' ~ prata_table(*name.split('.')) ~ ' ' ~ prata_own_rows_sql(name, records, shared)) if records %}
+{% endmacro %}
+
+{% macro prata_own_rows_sql(name, records, shared={}) %}
   {% set types = prata_own_tables()[name] %}
   {% set whole = [] %}
   {% for record in records %}{% do whole.append(dict(record, **shared)) %}{% endfor %}
-  {% do prata_execute('insert into ' ~ prata_table(*name.split('.')) ~ ' ' ~ prata_records(prata_pluck(whole, types), types)) %}
+  {% do return(prata_records(prata_pluck(whole, types), types)) %}
 {% endmacro %}
 
 {% macro prata_on_run_start() %}
@@ -57,7 +63,9 @@
 {# A SQL error ends a materialization on the spot, so it is recorded from here. #}
 {% macro prata_on_run_end(results) %}
   {% for result in results if execute and result.status == 'error' and result.node.config.materialized == 'prata_silver' %}
-    {% do prata_record_failure(prata_entity(result.node.config.meta.prata), prata_plain_error(result.message)) %}
+    {% set entity = prata_entity(result.node.config.meta.prata) %}
+    {% do prata_record_failure(entity, prata_plain_error(result.message)) %}
+    {% do prata_abandon_lease(entity) %}
   {% endfor %}
   {% do return('') %}
 {% endmacro %}

@@ -1,4 +1,5 @@
 {% macro prata_execute(sql) %}
+  {% do prata_renew_lease() if model.prata_lease %}
   {% do adapter.execute(sql) %}
 {% endmacro %}
 
@@ -10,11 +11,18 @@
   {% do return(rows) %}
 {% endmacro %}
 
-{% macro prata_begin() %}{% do adapter.dispatch('prata_begin')() %}{% endmacro %}
-{% macro default__prata_begin() %}{% do prata_execute('begin') %}{% endmacro %}
+{# Whether several tables can change together. Where they cannot, control/lease.sql takes the place of that. #}
+{% macro prata_has_transactions() %}{% do return(adapter.dispatch('prata_has_transactions')()) %}{% endmacro %}
+{% macro default__prata_has_transactions() %}{% do return(true) %}{% endmacro %}
+{% macro spark__prata_has_transactions() %}{% do return(false) %}{% endmacro %}
 
-{% macro prata_commit() %}{% do adapter.dispatch('prata_commit')() %}{% endmacro %}
-{% macro default__prata_commit() %}{% do prata_execute('commit') %}{% endmacro %}
+{% macro prata_begin() %}{% do prata_execute('begin') if prata_has_transactions() %}{% endmacro %}
+{% macro prata_commit() %}{% do prata_execute('commit') if prata_has_transactions() %}{% endmacro %}
+
+{# Jinja cannot sleep, and Spark can. No other engine waits for a lease. #}
+{% macro prata_sleep(milliseconds) %}
+  {% do prata_fetch("select reflect('java.lang.Thread', 'sleep', " ~ milliseconds ~ 'L) as slept') %}
+{% endmacro %}
 
 {% macro prata_configure_engine() %}{% do adapter.dispatch('prata_configure_engine')() %}{% endmacro %}
 {% macro default__prata_configure_engine() %}
@@ -23,13 +31,7 @@
     {% do prata_execute('set ' ~ name ~ ' = ' ~ prata_literal(settings[name])) %}
   {% endfor %}
 {% endmacro %}
-
-{# Runs a query once and keeps its rows until the connection ends. Returns the name to select from. #}
-{% macro prata_stage(name, sql) %}{% do return(adapter.dispatch('prata_stage')(name, sql)) %}{% endmacro %}
-{% macro default__prata_stage(name, sql) %}
-  {% do prata_execute('create or replace temporary table prata_' ~ name ~ ' as ' ~ sql) %}
-  {% do return('prata_' ~ name) %}
-{% endmacro %}
+{% macro spark__prata_configure_engine() %}{% endmacro %}
 
 {# A select of a list of dicts. One JSON literal, because a thousand batches as VALUES would take seconds to render. #}
 {% macro prata_records(records, types) %}
@@ -40,6 +42,15 @@
 {% macro default__prata_records(json, names) %}
   select unnest(from_json({{ json }}, '[{{ tojson(dict.fromkeys(names, "varchar")) }}]'), recursive := true)
 {% endmacro %}
+{% macro spark__prata_records(json, names) %}
+  select inline(from_json({{ json }}, 'array<struct<{{ names | join(': string, ') }}: string>>', map('mode', 'failfast')))
+{% endmacro %}
+
+{# The condition that text is one of these. #}
+{% macro prata_is_among(sql, texts) %}{% do return(adapter.dispatch('prata_is_among')(sql, prata_literal(tojson(texts)))) %}{% endmacro %}
+{% macro default__prata_is_among(sql, json) %}({{ sql }} in (select unnest(from_json({{ json }}, '["varchar"]')))){% endmacro %}
+{#- Delta takes no subquery in an update. #}
+{% macro spark__prata_is_among(sql, json) %}array_contains(from_json({{ json }}, 'array<string>'), {{ sql }}){% endmacro %}
 
 {# The engine's name for one of the contract's plain types. #}
 {% macro prata_type(type) %}{% do return(prata_sql_type({'type': type})) %}{% endmacro %}
@@ -48,7 +59,9 @@
   {%- do return(adapter.dispatch('prata_seconds_between')(start, finish)) %}
 {% endmacro %}
 {% macro default__prata_seconds_between(start, finish) %}epoch({{ finish }} - {{ start }}){% endmacro %}
+{% macro spark__prata_seconds_between(start, finish) %}timestampdiff(microsecond, {{ start }}, {{ finish }}) / 1e6{% endmacro %}
 
 {# A user's condition: null on a row where it raises, on engines that can catch that. #}
 {% macro prata_try(condition) %}{% do return(adapter.dispatch('prata_try')(condition)) %}{% endmacro %}
 {% macro default__prata_try(condition) %}try({{ condition }}){% endmacro %}
+{% macro spark__prata_try(condition) %}{{ condition }}{% endmacro %}

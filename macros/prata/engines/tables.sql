@@ -17,21 +17,42 @@
   {% endfor %}
   {% do return(columns) %}
 {% endmacro %}
+{% macro spark__prata_table_columns(schema, name) %}
+  {% set search = ' in ' ~ adapter.quote(schema) ~ ' like ' ~ prata_literal(name) %}
+  {% set exists = prata_fetch('show schemas like ' ~ prata_literal(schema))
+    and (prata_fetch('show tables' ~ search) or prata_fetch('show views' ~ search)) %}
+  {% set columns = {} %}
+  {% for column in (prata_fetch('describe ' ~ prata_table(schema, name)) if exists else []) %}
+    {% if not column.data_type %}{% break %}{% endif %}
+    {% do columns.update({column.col_name: column.data_type | lower}) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
 
 {% macro prata_create_schema(schema) %}
   {% do prata_execute('create schema if not exists '
     ~ (adapter.quote(target.database) ~ '.' if target.database else '') ~ adapter.quote(schema)) %}
 {% endmacro %}
 
-{# `columns` maps names to the engine's types. #}
-{% macro prata_create_table(table, columns) %}{% do adapter.dispatch('prata_create_table')(table, columns, 'table if not exists') %}{% endmacro %}
-{% macro default__prata_create_table(table, columns, what) %}
+{# `columns` maps names to the engine's types. Writers to different values of `parted_by` do not conflict. #}
+{% macro prata_create_table(table, columns, parted_by=[]) %}
+  {% do adapter.dispatch('prata_create_table')(table, columns, 'table if not exists', parted_by) %}
+{% endmacro %}
+{% macro default__prata_create_table(table, columns, what, parted_by=[]) %}
+  {#- Hashes do not compress, and trying takes a quarter of a load's time. DuckLake has no such setting. #}
+  {% set plain = [] if adapter.is_ducklake(api.Relation.create(database=target.database)) else prata_hash_column_names() %}
   {% set sql %}
     create {{ what }} {{ table }} (
     {%- for name, type in columns.items() %}
-      {#- Hashes do not compress, and trying takes a quarter of a load's time. #}
-      {{ adapter.quote(name) }} {{ type }}{{ ' using compression uncompressed' if name in prata_hash_column_names() }}{{ ',' if not loop.last }}
+      {{ adapter.quote(name) }} {{ type }}{{ ' using compression uncompressed' if name in plain }}{{ ',' if not loop.last }}
     {%- endfor %})
+  {% endset %}
+  {% do prata_execute(sql) %}
+{% endmacro %}
+{% macro spark__prata_create_table(table, columns, what, parted_by=[]) %}
+  {% set sql %}
+    create {{ what }} {{ table }} ({% for name, type in columns.items() %}{{ adapter.quote(name) }} {{ type }}{{ ', ' if not loop.last }}{% endfor %})
+    {% if parted_by %}partitioned by ({{ prata_names(parted_by) }}){% endif %}
   {% endset %}
   {% do prata_execute(sql) %}
 {% endmacro %}
@@ -42,13 +63,16 @@
   {% do default__prata_create_table(table, columns, 'or replace table') %}
   {% if rows %}{% do prata_execute('insert into ' ~ table ~ ' ' ~ rows) %}{% endif %}
 {% endmacro %}
+{% macro spark__prata_replace_table(table, columns, rows) %}
+  {% if not rows %}{% do return(spark__prata_create_table(table, columns, 'or replace table')) %}{% endif %}
+  {% set sql %}
+    create or replace table {{ table }} as
+    select {% for name, type in columns.items() %}cast({{ adapter.quote(name) }} as {{ type }}) as {{ adapter.quote(name) }}{{ ', ' if not loop.last }}{% endfor %}
+    from ({{ rows }}) as shaped
+  {% endset %}
+  {% do prata_execute(sql) %}
+{% endmacro %}
 
 {% macro prata_add_column(table, name, type) %}
   {% do prata_execute('alter table ' ~ table ~ ' add column ' ~ adapter.quote(name) ~ ' ' ~ type) %}
-{% endmacro %}
-
-{# Deletes the rows of `stored` that meet a staged relation, `doomed`, on a condition. #}
-{% macro prata_delete_matching(table, doomed, condition) %}{% do adapter.dispatch('prata_delete_matching')(table, doomed, condition) %}{% endmacro %}
-{% macro default__prata_delete_matching(table, doomed, condition) %}
-  {% do prata_execute('delete from ' ~ table ~ ' as stored using ' ~ doomed ~ ' as doomed where ' ~ condition) %}
 {% endmacro %}

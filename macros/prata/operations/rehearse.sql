@@ -41,7 +41,7 @@
   {% set rebuilt %}
     select quarantine_id, campo_com_erro, regra_violada, 1 as side
     from ({{ prata_quarantine_rows_sql(entity, open, "''", prata_now()) if open }}) as rebuilt
-    where batch_id not in {{ prata_batch_ids(batches | selectattr('is_replaced') | list) }}
+    where not {{ prata_is_of_batches(batches | selectattr('is_replaced') | list) }}
   {% endset %}
   {% set stored %}
     select quarantine_id, campo_com_erro, regra_violada, -1 as side from {{ prata_table('quarantine', 'records') }}

@@ -20,10 +20,10 @@
   join {{ entity.catalog }} as catalog on catalog._origin = rejections._origin
 {% endmacro %}
 
-{% macro prata_write_quarantine(entity, batches, read, now) %}
+{% macro prata_write_quarantine(entity, batches, read, now, is_in_doubt) %}
   {% set table = prata_table('quarantine', 'records') %}
   {% set pending = batches | selectattr('is_pending') | list %}
-  {% set judged_before = pending | selectattr('former_outcome') | list %}
+  {% set judged_before = pending if is_in_doubt else pending | selectattr('former_outcome') | list %}
   {% set open = prata_open_quarantine_sql(entity, pending, read) %}
   {% set open_rows = open and prata_quarantine_rows_sql(entity, open, "'SILVER_TECH_QUARANTINED'", now) %}
   {% set settled_rows = prata_settled_rows_sql(entity, pending, now) %}
@@ -32,9 +32,7 @@
   {% do prata_set_quarantine_status(entity, judged_before | rejectattr('withdrawn') | list, ['QUARANTINED', 'REPLACED'], 'REPROCESSED') %}
   {#- A correction that is still wrong is both settled and open, and open goes last. #}
   {% for rows in [settled_rows, open_rows] if rows %}
-    {% set staged = prata_stage('quarantine', rows) %}
-    {% do prata_delete_matching(table, staged, 'stored.quarantine_id = doomed.quarantine_id') %}
-    {% do prata_execute('insert into ' ~ table ~ ' select * from ' ~ staged) %}
+    {% do prata_upsert_rows(table, entity, 'quarantine_id', rows) %}
   {% endfor %}
 
   {% set resent = batches | selectattr('slot', 'in', batches | selectattr('manifest.parent_batch_id') | map(attribute='slot') | list) | list %}
@@ -60,13 +58,13 @@
   {% set sql %}
     update {{ prata_table('quarantine', 'records') }}
     set status = 'SILVER_TECH_{{ new }}'{{ ', reprocess_flag = true' if new == 'REPROCESSED' }}
-    where {{ entity.own_rows }} and status in ('SILVER_TECH_{{ old | join("', 'SILVER_TECH_") }}') and batch_id in {{ prata_batch_ids(batches) }}
+    where {{ entity.own_rows }} and status in ('SILVER_TECH_{{ old | join("', 'SILVER_TECH_") }}') and {{ prata_is_of_batches(batches) }}
   {% endset %}
   {% do prata_execute(sql) %}
 {% endmacro %}
 
 {# The entities write this table. The model is there so that `ref` and the lineage can reach it. #}
 {% materialization prata_quarantine, default %}
-  {% do prata_ensure_own_tables() %}
+  {% do prata_prepare_warehouse() %}
   {% do return(prata_finish_model('quarantine', 'records', 'written by the entities')) %}
 {% endmaterialization %}

@@ -18,7 +18,7 @@
       select
         decisions.*, {{ prata_names(kept, 'bronze') }},
         row_number() over (partition by decisions._origin, bronze._metadata_row_number order by decisions._decision desc) as _place
-      from ({{ prata_any_parquet(files, kept) }}) as bronze
+      from ({{ prata_any_parquet(files, dict(kept, _metadata_batch_id='string')) }}) as bronze
       join ({{ prata_records(decisions, {'_decision': 'string', '_kind': 'string', '_origin': 'integer'}) }}) as decisions
         on decisions._decision = bronze._metadata_batch_id
     ) as ranked

@@ -19,7 +19,7 @@
     {% if is_new %}
       {% do prata_replace_table(target.table, target.shape.columns, rows) %}
     {% else %}
-      {% do prata_change_rows(target.table, 'all' if change.from_nothing else doomed, rows) %}
+      {% do prata_change_rows(target.table, target.shape.columns, 'all' if change.from_nothing else doomed, rows) %}
     {% endif %}
   {% endfor %}
   {% if is_new and not entity.shadow %}{% do prata_execute('drop table if exists ' ~ prata_table('control', entity.shadow_name)) %}{% endif %}
@@ -32,16 +32,4 @@
     join {{ entity.catalog }} as catalog on catalog._origin = doomed._origin
   {% endset %}
   {% do return(prata_stage('doomed', sql)) %}
-{% endmacro %}
-
-{# Removes the doomed records (a staged relation, 'all' or none) and adds the rows. #}
-{% macro prata_change_rows(table, doomed, rows) %}{% do adapter.dispatch('prata_change_rows')(table, doomed, rows) %}{% endmacro %}
-{% macro default__prata_change_rows(table, doomed, rows) %}
-  {% if doomed == 'all' %}
-    {% do prata_execute('delete from ' ~ table) %}
-  {% elif doomed %}
-    {% do prata_delete_matching(table, doomed, 'stored._metadata_row_number = doomed._metadata_row_number'
-      ~ ' and coalesce(stored._metadata_parent_batch_id, stored._metadata_batch_id) = doomed.batch_id') %}
-  {% endif %}
-  {% if rows %}{% do prata_execute('insert into ' ~ table ~ ' ' ~ rows) %}{% endif %}
 {% endmacro %}

@@ -17,6 +17,7 @@ def idle_entities(project: Project, warehouse: Warehouse, entities: Sequence[Ent
     unfinished = control.by_entity(
         "select domain, entity from control.reprocess_requests"
         f" union select domain, entity from {LOADS} where status = 'SILVER_TECH_RUNNING'"
+        + (" union select domain, entity from control.leases" if "control.leases" in control.tables else "")
     )
     return {
         entity.id

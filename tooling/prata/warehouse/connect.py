@@ -10,10 +10,25 @@ from prata.warehouse.base import Warehouse
 
 @contextmanager
 def open_warehouse(project: Project, read_only: bool = False) -> Iterator[Warehouse]:
+    with closing(_open(project, read_only)) as warehouse:
+        yield warehouse
+
+
+def _open(project: Project, read_only: bool) -> Warehouse:
     kind = project.connection.get("type")
+    if kind == "spark":
+        from prata.warehouse.spark import open_spark
+
+        return open_spark(project)
     if kind != "duckdb":
-        raise UsageError(f"profiles.yml: target `{project.target}` is of type `{kind}`; prata runs on duckdb.")
+        raise UsageError(
+            f"profiles.yml: target `{project.target}` is of type `{kind}`; prata runs on duckdb and on spark."
+        )
+    if project.connection.get("attach"):
+        from prata.warehouse.ducklake import lake_of, open_lake
+
+        if lake := lake_of(project.connection):
+            return open_lake(project, lake, read_only)
     from prata.warehouse.duck import open_file
 
-    with closing(open_file(project, read_only)) as warehouse:
-        yield warehouse
+    return open_file(project, read_only)

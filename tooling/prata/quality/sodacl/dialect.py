@@ -28,6 +28,7 @@ class Dialect:
 
 DIALECTS = {
     "duckdb": Dialect("regexp_matches", "quantile_disc", replace_all_flag=", 'g'", backslash_escapes=False),
+    "spark": Dialect("regexp_like", "approx_percentile", replace_all_flag="", backslash_escapes=True),
 }
 
 

@@ -1,0 +1,24 @@
+"""A dbt-duckdb plugin, named in profiles.yml: loads DuckLake, waits for other writers, and makes the lake the default."""
+
+import weakref
+from pathlib import Path
+from typing import Any
+
+from dbt.adapters.duckdb.plugins import BasePlugin
+
+from prata.warehouse.ducklake import load_extensions, writer_lock
+
+
+class Plugin(BasePlugin):
+    def configure_connection(self, conn: Any) -> None:
+        assert self.creds
+        for lake in self.creds.attach or ():
+            if lake.alias == self.creds.database:
+                load_extensions(conn, lake.path)
+                lock = writer_lock(Path.cwd(), lake.path)
+                lock.acquire()
+                weakref.finalize(conn, lock.release)
+
+    def configure_cursor(self, cursor: Any) -> None:
+        assert self.creds
+        cursor.execute(f"use {self.creds.database}")
