@@ -61,9 +61,8 @@ def main() -> None:
                 GROUPS[group](loads.Bench(Path(folder).resolve(), options.rows, watch))
     print_table(watch, options.rows)
     versions = ", ".join(f"{name} {version(name)}" for name in ("duckdb", "dbt-core", "dlt"))
-    print(
-        f"\n{options.runs} run(s) each; {os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, {versions}"
-    )
+    machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
+    print(f"\n{options.runs} run(s) each; {machine}, {versions}")
 
 
 main()
