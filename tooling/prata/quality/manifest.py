@@ -60,7 +60,7 @@ class Manifest:
             for key, source in self._sources.items()
         }
         return sources | {
-            key: f"{node['schema']}.{node['alias']}"
+            key: _table(node)
             for key, node in self._nodes.items()
             if node["resource_type"] in _KINDS and node["config"].get("materialized") != "ephemeral"
         }
@@ -147,6 +147,14 @@ class Manifest:
         for key in node.get("depends_on", {}).get("nodes", ()):
             found |= {key} if key in self.tables else self._parents(self._nodes.get(key, {}))
         return found
+
+
+def _table(node: Node) -> str:
+    """A project's own `generate_schema_name` may move prata's models, but only as views of their tables."""
+    config = node["config"]
+    if config.get("materialized") in ("prata_silver", "prata_quarantine"):
+        return f"{config['schema']}.{config['alias']}"
+    return f"{node['schema']}.{node['alias']}"
 
 
 def _meta(node: Node) -> dict[str, Any]:
