@@ -1,6 +1,7 @@
 """What dbt needs of this process while it runs inside it, and how it is made to let go afterwards."""
 
 import contextlib
+import logging
 import os
 import sys
 import threading
@@ -22,9 +23,12 @@ def hosting_dbt(project: Project) -> Iterator[None]:
         # dbt's own wait for the file is silent and knows nothing of --lock-timeout.
         with open_warehouse(project):
             pass
+        # On a full disk, each line that dbt's log cannot take would print a traceback.
+        reports_log_errors, logging.raiseExceptions = logging.raiseExceptions, False
         try:
             with caching_jinja():
                 yield
         finally:
+            logging.raiseExceptions = reports_log_errors
             if connections := sys.modules.get("dbt.adapters.duckdb.connections"):
                 connections.DuckDBConnectionManager.close_all_connections()
