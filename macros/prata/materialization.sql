@@ -3,11 +3,20 @@
   {% do prata_configure_engine() %}
   {% do prata_prepare_warehouse() %}
   {% set entity = prata_entity(model.config.meta.prata) %}
-  {% do run_hooks(pre_hooks, inside_transaction=false) %}
+  {% do prata_run_hooks(pre_hooks) %}
   {% set loaded = prata_load(entity) %}
-  {% do run_hooks(post_hooks, inside_transaction=false) %}
-  {% do return(prata_finish_model(entity.domain, entity.name, loaded ~ ' batch(es)')) %}
+  {% set built = prata_finish_model(entity.domain, entity.name, loaded ~ ' batch(es)') %}
+  {% do prata_run_hooks(post_hooks) %}
+  {% do return(built) %}
 {% endmaterialization %}
+
+{# A load has transactions of its own, so every hook runs outside them, whichever kind it is. #}
+{% macro prata_run_hooks(hooks) %}
+  {% for hook in hooks %}
+    {% set sql = render(hook.sql) | trim %}
+    {% do prata_execute(sql) if sql %}
+  {% endfor %}
+{% endmacro %}
 
 {% macro prata_load(entity) %}
   {% set abandoned = prata_take_lease(entity) %}

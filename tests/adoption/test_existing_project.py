@@ -20,6 +20,7 @@ FILES = {
           loja:
             +materialized: table
             +schema: analise
+            +post-hook: "create or replace table auditoria.{{ this.name }} as select count(*) from {{ this }}"
             staging: {+materialized: view, +schema: bruto}
         """,
     "config/profiles.yml": """
@@ -69,6 +70,7 @@ def assert_all_is_built(project, schema="local_{}"):
     }
     assert project.rows(f"select id from {schema.format('analise')}.ids order by 1") == [(1,), (2,), (3,)]
     assert project.value("select count(*) from quarantine.records") == len(ENTITIES)
+    assert project.value("from auditoria.a") == 3
     project.prata("gate", "fin.a")
 
 
@@ -96,7 +98,7 @@ def test_with_the_printed_lines(tmp_path):
     project.prata("scan")
     assert_all_is_built(project)
     schemas = {schema for schema, *_ in project.rows(RELATIONS)}
-    assert schemas == {"local_bruto", "local_analise", "fin", "control", "quarantine", "meta"}
+    assert schemas == {"local_bruto", "local_analise", "auditoria", "fin", "control", "quarantine", "meta"}
 
 
 def test_a_project_with_dbts_own_naming_keeps_it(tmp_path):

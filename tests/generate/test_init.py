@@ -35,6 +35,12 @@ def test_a_wrong_option_makes_nothing(tmp_path, option):
     assert not (tmp_path / "x").exists()
 
 
+def test_a_dbt_project_on_another_engine_is_told_so(tmp_path):
+    (tmp_path / "dbt_project.yml").write_text("{name: loja, profile: loja}")
+    (tmp_path / "profiles.yml").write_text("loja: {target: dev, outputs: {dev: {type: postgres}}}")
+    assert "target `dev` is of type `postgres`" in call_prata("init", tmp_path).expecting(0).stdout
+
+
 def test_init_again_overwrites_nothing(tmp_path):
     project = ScratchProject.init(tmp_path, example=True)
     edited = {name: f"# mine\n{project.read(name)}" for name in ("README.md", "prata.yml", "contracts/Vendas_PDV.yml")}

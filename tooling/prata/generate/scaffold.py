@@ -1,5 +1,6 @@
 """`prata init`: adds what a folder lacks to be a project, and overwrites nothing."""
 
+import contextlib
 import re
 import shutil
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from prata import packaged
 from prata.contract.load import load_contracts
 from prata.contract.locales import check_locale, check_timezone
 from prata.contract.naming import snake_case
+from prata.errors import UsageError
 from prata.generate.checks import SODA_CONFIGURATION
 from prata.generate.files import dbt_folder, generate_files
 from prata.project import SETTINGS_FILE, Project, open_project
@@ -69,7 +71,7 @@ def init_project(root: Path, locale: str | None = None, timezone: str | None = N
     if example:
         added += _add_example(project)
     contracts = load_contracts(root, project.settings.locale, project.settings.timezone)
-    advice = list(_advice(project))
+    advice = [*_advice(project), *_engine_advice(project)]
     if contracts.errors:
         advice.append("contracts/: some have errors. Mend what `prata validate` lists, then run `prata generate`.")
     else:
@@ -105,6 +107,15 @@ def _own_schema_macro(project: Project) -> Path | None:
     folders = project.dbt_project.get("macro-paths") or ["macros"]
     macros = (path for folder in folders for path in sorted((project.root / folder).rglob("*.sql")))
     return next((path for path in macros if _SCHEMA_MACRO.search(_text(path))), None)
+
+
+def _engine_advice(project: Project) -> Iterator[str]:
+    with contextlib.suppress(UsageError):  # The profile need not be on this machine.
+        if (kind := project.connection.get("type")) not in ("duckdb", "spark"):
+            yield (
+                f"profiles.yml: target `{project.target}` is of type `{kind}`, and prata runs on duckdb and spark. "
+                "Add such a target; on this one, build with `--exclude tag:prata tag:prata_internal`."
+            )
 
 
 def _advice(project: Project) -> Iterator[str]:
