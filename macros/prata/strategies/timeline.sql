@@ -12,6 +12,8 @@
     select
       {{ key }}, events._origin, _metadata_row_number, _was_in, _was_until, _was_version, {{ prata_instant(entity) }} as _at,
       case when _is_deleted and {{ is_scd2 | lower }} then 'gone' else {{ prata_hash_diff(entity) }} end as _content,
+      {#- Counted here, as the first version taken up may yet lose its instant. #}
+      {% if not is_scd2 %}coalesce(min(_was_version) over (partition by {{ key }}), 1) - 1 as _versions_before,{% endif %}
       row_number() over (partition by {{ key }}, {{ prata_instant(entity) }} order by {{ prata_best_first(entity) }}) as _place
     from (
       select * from ({{ events }}) as events semi join busy_keys on {{ prata_same(entity.key_columns, 'events', 'busy_keys') }}
@@ -21,7 +23,8 @@
     ) as catalog on catalog._batch = events._origin
   ),
   instants as (
-    select {{ key }}, _origin, _metadata_row_number, _was_in, _was_until, _was_version, _at, _content from contested where _place = 1
+    select {{ key }}, _origin, _metadata_row_number, _was_in, _was_until, _was_version, _at, _content{{ ', _versions_before' if not is_scd2 }}
+    from contested where _place = 1
     {% if absences %}union all select {{ key }}, null, null, null, null, null, _at, 'gone' from {{ absences }}{% endif %}
   ),
   compared as (
@@ -34,9 +37,7 @@
       {% if is_scd2 %}cast(null as {{ prata_type('integer') }})
       {% else %}case when _is_change then row_number() over (partition by {{ key }}, _is_change order by _at) + _versions_before end
       {% endif %} as _version
-    from (
-      select *{% if not is_scd2 %}, coalesce(min(_was_version) over (partition by {{ key }}), 1) - 1 as _versions_before{% endif %} from compared
-    ) as numbered
+    from compared
   )
   select
     _origin, _metadata_row_number, _was_in, _home, _until, _version,
