@@ -52,7 +52,8 @@
 
   {% set warning = prata_unseen_columns_warning(entity, survey.batches) %}
   {% do log(entity.id ~ ': warning: ' ~ warning, info=true) if warning %}
-  {% do prata_audit(entity, warning) %}
+  {% set was_sound = extent.mode == 'increment' and memory.entity.get('duplicate_keys') == 0 %}
+  {% do prata_audit(entity, warning, attempted[0].started_at if attempted and was_sound else none) %}
   {% do prata_release_lease(entity) %}
   {% do return(attempted | length) %}
 {% endmacro %}

@@ -1,5 +1,6 @@
-{# Measures on the table itself what control.promotion asks of it. #}
-{% macro prata_audit(entity, warning) %}
+{# Measures on the table itself what control.promotion asks of it.
+   After an increment to a table with no repeated key, only the keys written `since` are counted; the dbt test counts all. #}
+{% macro prata_audit(entity, warning, since=none) %}
   {% set stored = prata_table_columns(entity.domain, entity.name) %}
   {% set mistyped = [] %}
   {% for column in entity.columns if stored.get(column.name) != prata_sql_type(column) | lower %}{% do mistyped.append(column.name) %}{% endfor %}
@@ -9,8 +10,14 @@
   {% set required = entity.columns | selectattr('required') | map(attribute='name') | select('in', stored) | list %}
   {% set key = entity.partition_by + entity.identity if entity.identity and not mistyped else [] %}
   {% set unless = '_metadata_is_deleted' if entity.strategy == 'versioned_append' else none %}
+  {% set counted %}
+    {{ entity.table }} as stored
+    {% if since and key %}
+    semi join (select * from {{ entity.table }} where _metadata_processed_at >= {{ prata_timestamp(since) }}) as written on {{ prata_same(key, 'stored', 'written') }}
+    {% endif %}
+  {% endset %}
   {% set measures = {
-    'duplicate_keys': key and prata_repeated_keys_sql(entity.table, key | unique | list, '_metadata_is_current' if entity.keeps_history else 'true'),
+    'duplicate_keys': key and prata_repeated_keys_sql(counted, key | unique | list, '_metadata_is_current' if entity.keeps_history else 'true'),
     'rows_without_metadata': prata_rows_with_nulls_sql(entity.table, metadata),
     'rows_breaking_contract': required and prata_rows_with_nulls_sql(entity.table, required, unless),
   } %}

@@ -42,7 +42,11 @@
 {% macro prata_schema_fault(entity, layout, lost) %}
   {% set faults = layout.faults | list %}
   {% if entity.on_schema_drift == 'block' %}
-    {% if layout.undeclared %}
+    {% if layout.undeclared and not layout.present %}
+      {#- What was taken for the header may be a record, and so is not quoted. #}
+      {% do faults.append([none, 'No header matches a column of the contract (on_schema_drift is block). Check that it is the right file'
+        ~ ' and has its header line, or set file.header_line.']) %}
+    {% elif layout.undeclared %}
       {% do faults.append([layout.undeclared[0].name, 'New columns: "' ~ layout.undeclared | map(attribute='header') | join('", "')
         ~ '". Declare them, list them in ignore_columns, or change on_schema_drift.']) %}
     {% endif %}

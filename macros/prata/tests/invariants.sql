@@ -14,13 +14,14 @@
   select 1 from {{ model }} where _metadata_is_current is distinct from (_metadata_valid_to is null)
 {% endtest %}
 
+{# Only a key with a closed version needs sorting. Two open ones fail prata_one_current_row. #}
 {% test prata_no_overlap(model, key) %}
   with spans as (
     select
       _metadata_valid_from, _metadata_valid_to,
       lead(_metadata_valid_from) over (partition by {{ prata_names(key) }} order by _metadata_valid_from) as next_from
     from {{ model }} as versions
-    semi join (select {{ prata_names(key) }} from {{ model }} group by {{ prata_names(key) }} having count(*) > 1) as changed
+    semi join (select {{ prata_names(key) }} from {{ model }} where _metadata_valid_to is not null) as changed
       on {{ prata_same(key, 'versions', 'changed') }}
   )
   select 'overlaps the next' as fault from spans where next_from is not null and coalesce(_metadata_valid_to > next_from, true)
