@@ -1,28 +1,14 @@
 """The `prata` command: it parses, calls and prints."""
 
 import gc
-import importlib.util
 import sys
 
 import click
 
+from prata.cli import analysis, contracts, infer, ingest, inspection, odcs, operations, pipeline, quality, report
 from prata.cli.options import shared_options
 from prata.cli.output import complain
 from prata.errors import PrataError
-
-# Each has a `COMMANDS` list, and imports what is heavy only inside a command.
-_COMMAND_MODULES = (
-    "contracts",
-    "ingest",
-    "pipeline",
-    "inspection",
-    "operations",
-    "analysis",
-    "quality",
-    "report",
-    "infer",
-    "odcs",
-)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -35,10 +21,10 @@ def prata() -> None:
     """
 
 
-for _module in _COMMAND_MODULES:
-    if importlib.util.find_spec(f"prata.cli.{_module}"):
-        for _command in importlib.import_module(f"prata.cli.{_module}").COMMANDS:
-            prata.add_command(_command)
+# Each of these imports what is heavy only inside a command, so that `--help` is quick.
+for _module in (analysis, contracts, infer, ingest, inspection, odcs, operations, pipeline, quality, report):
+    for _command in _module.COMMANDS:
+        prata.add_command(_command)
 
 
 def main() -> None:

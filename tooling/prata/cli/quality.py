@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @format_option()
 @pass_project
 def scan(project: "Project", selection: tuple[str, ...], output_format: str) -> None:
-    """Run the Soda checks, profile, and load dbt's results into `meta`."""
+    """Run Soda, profile, and load dbt's results into `meta`."""
     from prata import api
 
     result = api.scan(project, selection)
@@ -37,7 +37,7 @@ def scan(project: "Project", selection: tuple[str, ...], output_format: str) -> 
 @format_option()
 @pass_project
 def gate(project: "Project", entity: str, max_age: str | None, output_format: str) -> None:
-    """Exit 0 only if ENTITY is promotable and its checks are current and green."""
+    """Exit 0 only if ENTITY is promotable, current and green."""
     from prata import api
     from prata.contract.durations import parse_duration
 
