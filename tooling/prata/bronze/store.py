@@ -12,7 +12,8 @@ from pathlib import Path
 from prata import clock
 from prata.bronze.manifest import FORMAT_VERSION, Manifest, parse_manifest
 from prata.contract.model import Entity
-from prata.errors import RetryableError, UsageError
+from prata.errors import UsageError
+from prata.locking import holding
 from prata.project import Project
 
 MANIFEST_FILE = "manifest.json"
@@ -59,8 +60,8 @@ def new_load_id() -> str:
 
 @contextmanager
 def locked(project: Project, entity: Entity) -> Iterator[Path]:
-    """The entity's folder, for this writer alone. The system drops the lock when a process dies."""
-    from filelock import FileLock, Timeout
+    """The entity's folder, for this writer alone."""
+    from filelock import FileLock
 
     if project.target_settings.bronze_read_only:
         raise UsageError(
@@ -69,20 +70,9 @@ def locked(project: Project, entity: Entity) -> Iterator[Path]:
         )
     folder = entity_folder(project, entity)
     folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / ".lock")
-    try:
+    with holding(project, FileLock(folder / ".lock"), f"another run to finish writing {entity.id} to Bronze"):
         try:
-            lock.acquire(timeout=0)
-        except Timeout:
-            project.progress(f"waiting for another run to finish writing {entity.id} to Bronze")
-            lock.acquire(timeout=project.lock_timeout)
-    except Timeout:
-        raise RetryableError(
-            f"{entity.id}: another run holds the lock on {folder}. Run again when it ends, or raise --lock-timeout."
-        ) from None
-    try:
-        shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)  # What a killed run left.
-        yield folder
-    finally:
-        shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)
-        lock.release()
+            shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)  # What a killed run left.
+            yield folder
+        finally:
+            shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, FileLock
 
-from prata.errors import DataError, RetryableError, UsageError
+from prata.errors import DataError, UsageError
+from prata.locking import holding
 from prata.project import Project
 from prata.warehouse.duck import DuckWarehouse, text_literal
 
@@ -70,21 +71,11 @@ def open_lake(project: Project, lake: Mapping[str, Any], read_only: bool) -> Lak
         load_extensions(connection, lake["path"])
         catalog = catalog_file(project.root, lake["path"])
         if not read_only:
-            _wait_for_writer(project, writer_lock(project.root, lake["path"]), held)
+            lock = writer_lock(project.root, lake["path"])
+            held.enter_context(holding(project, lock, "another program to finish writing to the lake"))
         if not (read_only and catalog and not catalog.exists()):
             _attach(connection, project.root, lake, read_only)
         return LakeWarehouse(connection, held.pop_all())
-
-
-def _wait_for_writer(project: Project, lock: BaseFileLock, held: ExitStack) -> None:
-    try:
-        try:
-            held.enter_context(lock.acquire(timeout=0))
-        except Timeout:
-            project.progress("waiting for another program to finish writing to the lake")
-            held.enter_context(lock.acquire(timeout=project.lock_timeout))
-    except Timeout:
-        raise RetryableError("Another program is writing to the lake. Run again, or raise --lock-timeout.") from None
 
 
 def _attach(connection: duckdb.DuckDBPyConnection, root: Path, lake: Mapping[str, Any], read_only: bool) -> None:

@@ -1,0 +1,30 @@
+"""Waiting for a file lock. The system drops such a lock when its process dies, so none is ever left behind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from prata.errors import RetryableError
+from prata.project import Project
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+
+@contextmanager
+def holding(project: Project, lock: "BaseFileLock", waiting_for: str) -> Iterator[None]:
+    """`waiting_for` completes "waiting for ...", which is said if the lock is taken."""
+    from filelock import Timeout
+
+    try:
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            project.progress(f"waiting for {waiting_for}")
+            lock.acquire(timeout=project.lock_timeout)
+    except Timeout:
+        raise RetryableError(f"Gave up waiting for {waiting_for}. Run again later, or raise --lock-timeout.") from None
+    try:
+        yield
+    finally:
+        lock.release()
