@@ -11,12 +11,11 @@ export DO_NOT_TRACK := 1
 demo: .venv/.has-prata
 	$(BIN)/prata run
 	$(BIN)/prata report
-	@echo "Open $(CURDIR)/report.html in a browser."
 
 generate: .venv/.has-prata
 	$(BIN)/prata generate
 
-lint: .venv/.has-dev
+lint: .venv/.has-dev .venv/.has-spark  # mypy reads the types of pyspark.
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
