@@ -6,6 +6,7 @@ PYTEST := $(BIN)/pytest -n 2 --dist loadfile
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DO_NOT_TRACK := 1
 
+.DELETE_ON_ERROR:
 .PHONY: demo generate lint test test-slow test-engines bench lock
 
 demo: .venv/.has-prata
@@ -29,8 +30,8 @@ test: .venv/.has-dev
 test-slow: .venv/.has-dev
 	$(PYTEST) -m "slow and not engines"
 
-test-engines: .venv/.has-dev .venv/.has-spark
-	$(PYTEST) -m engines
+test-engines: .venv/.has-dev .venv/.has-spark .venv/engines/exports
+	. .venv/engines/exports && $(PYTEST) -m engines
 
 bench: .venv/.has-dev .venv/.has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
@@ -48,6 +49,11 @@ $(BIN)/python:
 .venv/.has-prata: pyproject.toml $(LOCK) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint $(LOCK) --editable .
 	@touch $@
+
+# Apart from the rest, since it holds another version of DuckDB.
+.venv/engines/exports: tests/engines/requirements.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(@D) --requirement $<
+	$(BIN)/python tests/engines/environment.py $(@D) > $@
 
 # .has-dev installs the extra `dev`, and so on.
 .venv/.has-%: pyproject.toml $(LOCK) | $(BIN)/python
