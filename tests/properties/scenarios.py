@@ -1,6 +1,7 @@
 """Random histories. A schedule is one entity's contract and runs; a story is what one key does in each of its files."""
 
 from dataclasses import dataclass, replace
+from datetime import date, timedelta
 from itertools import product
 
 from hypothesis import HealthCheck, Phase, given, seed, settings
@@ -23,6 +24,10 @@ class Deliver:
     header: tuple[str, ...]
     temper: str
     """`clean`, `usual`, `dirty` or `empty`."""
+
+    @property
+    def file_name(self):
+        return f"{date(2025, 12, 31) + timedelta(self.day)}_{self.part}.csv"
 
 
 @dataclass(frozen=True)
@@ -120,9 +125,9 @@ _DELIVERIES = st.builds(
     weighted(("usual", 11), ("clean", 5), ("dirty", 3), ("empty", 1)),
 )
 _PICKS = st.sampled_from(range(60))
-_DECISIONS = weighted((None, 4), ("settle rows", 4), ("accept", 3), ("discard batch", 3))
+_DECISIONS = weighted((None, 3), ("settle rows", 4), ("accept", 3), ("discard batch", 3))
 _REQUESTS = weighted(
-    (None, 20), ("batch", 2), ("ingestion window", 1), ("update window", 1), ("all", 1), ("rebuild", 1)
+    (None, 14), ("batch", 2), ("ingestion window", 1), ("update window", 1), ("all", 1), ("rebuild", 1)
 )
 
 
@@ -131,8 +136,12 @@ def schedules(draw, strategy, is_full, run_count):
     first = contract = draw(contracts(strategy, is_full, is_dated=not draw(one_in(6))))
     runs = [tuple(draw(_DELIVERIES) for _ in range(draw(st.sampled_from([2, 1, 3]))))]
     for _ in range(run_count - 1):
+        if draw(one_in(3)):  # An ordinary day, which takes the paths that read least: one new file, in order.
+            last_day = max(event.day for run in runs for event in run if isinstance(event, Deliver))
+            runs.append((Deliver(last_day + 1, "a", COLUMNS, "usual"),))
+            continue
         events = [Act(kind, draw(_PICKS)) for kind in (draw(_DECISIONS), draw(_REQUESTS)) if kind]
-        if draw(one_in(6)):
+        if draw(one_in(4)):
             contract = draw(edits(contract))
             events.append(ChangeRules(contract, draw(st.sampled_from(["override", "undo"]))))
         count = draw(weighted((1, 3), (2, 2), (3, 1), (0, 3 if events else 0)))

@@ -77,7 +77,7 @@ class Subject:
     def _deliver(self, entity, delivery):
         made = list(files.file_records(delivery, [story[self._files_sent] for story in self.stories]))
         self._files_sent += 1
-        records, name = [record for record, _, _ in made], f"2026-01-0{delivery.day}_{delivery.part}.csv"
+        records, name = [record for record, _, _ in made], delivery.file_name
         self.scratch.deliver(self.name, *files.csv_lines(delivery.header, records), name=name)
         (result,) = ingest_entities(self.scratch.project, [entity])
         assert not result.problems
