@@ -21,7 +21,8 @@ prata_example:
         - path: ducklake:sqlite:warehouse/ducklake/catalog.sqlite
           alias: silver_tecnica
           options:
-            data_path: warehouse/ducklake/data
+            data_path: "{{ flags.PROFILES_DIR }}/warehouse/ducklake/data"
+            override_data_path: true  # So that the project's folder can be moved.
             meta_journal_mode: WAL  # Readers and the writer do not block each other.
             meta_busy_timeout: 30000
 
@@ -70,4 +71,5 @@ prata_example:
         spark.sql.legacy.timeParserPolicy: CORRECTED
         spark.sql.parquet.datetimeRebaseModeInRead: CORRECTED
         spark.sql.parquet.datetimeRebaseModeInWrite: CORRECTED
+        spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled: "false"  # It fails beside another writer.
         spark.sql.codegen.wholeStage: "false"  # The value rules make methods too long for the JVM to compile.

@@ -64,4 +64,4 @@
 {# A user's condition: null on a row where it raises, on engines that can catch that. #}
 {% macro prata_try(condition) %}{% do return(adapter.dispatch('prata_try')(condition)) %}{% endmacro %}
 {% macro default__prata_try(condition) %}try({{ condition }}){% endmacro %}
-{% macro spark__prata_try(condition) %}{{ condition }}{% endmacro %}
+{% macro spark__prata_try(condition) %}{{ prata_for_spark(condition) }}{% endmacro %}

@@ -60,8 +60,25 @@
         case when typeof({{ expression }}) = 'VARCHAR' then 'T' else 'V' end, cast({{ expression }} as string)))[1])
 {%- endmacro %}
 
-{# Spark cannot catch an error in a row: there, the expression has to use the try_ functions. #}
+{# Under dbt, Spark gives null where DuckDB raises. So a null is a failure, unless the expression may well mean one. #}
 {% macro spark__prata_try_expression(expression, value_sql) -%}
-    transform(array({{ value_sql }}), value -> concat_ws('',
-        case when typeof({{ expression }}) = 'string' then 'T' else 'V' end, cast({{ expression }} as string)))[0]
+    {%- set expression = prata_for_spark(expression) -%}
+    {%- set may_mean_null = modules.re.search('(?i)\\b(null|nullif|case|try_\\w+)\\b', expression) -%}
+    transform(array({{ value_sql }}), value -> case when {{ 'true' if may_mean_null else 'value is null or ' ~ expression ~ ' is not null' }}
+        then concat_ws('', case when typeof({{ expression }}) = 'string' then 'T' else 'V' end, cast({{ expression }} as string)) end)[0]
 {%- endmacro %}
+
+
+{# A contract's SQL is standard. Spark quotes text and names in its own way, and replaces every match unasked. #}
+{% macro prata_for_spark(expression) %}
+    {% set pieces = [] %}
+    {% for piece in modules.re.split('(,\\s*\'g\'\\s*\\)|\'(?:[^\']|\'\')*\'|"[^"]*"|--.*)', expression) %}
+        {% do pieces.append(
+            piece if loop.index is odd or piece[0] == '-'
+            else spark__prata_literal(piece[1:-1].replace("''", "'")) if piece[0] == "'"
+            else adapter.quote(piece[1:-1]) if piece[0] == '"'
+            else ')' if 'regexp_replace' in expression | lower else piece
+        ) %}
+    {% endfor %}
+    {{ return(pieces | join) }}
+{% endmacro %}

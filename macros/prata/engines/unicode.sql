@@ -6,42 +6,23 @@
     nfc_normalize({{ sql }})
 {%- endmacro %}
 
-{# Spark has no such function, so this composes Latin letters only: a mark at a time, from pairs of base and result. #}
+{# Spark has no such function, so this joins each mark to the letter before it. Hangul composes by arithmetic. #}
 {% macro spark__prata_nfc(sql) -%}
-    {%- set pairs_by_mark = {
-        '\u0327': 'CÇcçGĢgģKĶkķLĻlļNŅnņRŖrŗSŞsşTŢtţEȨeȩDḐdḑHḨhḩ',
-        '\u0328': 'AĄaąEĘeęIĮiįUŲuųOǪoǫ',
-        '\u031b': 'OƠoơUƯuư',
-        '\u0323': 'BḄbḅDḌdḍHḤhḥKḲkḳLḶlḷMṂmṃNṆnṇRṚrṛSṢsṣTṬtṭVṾvṿWẈwẉZẒzẓAẠaạEẸeẹIỊiịOỌoọƠỢơợUỤuụƯỰưựYỴyỵ',
-        '\u0324': 'UṲuṳ',
-        '\u0325': 'AḀaḁ',
-        '\u0326': 'SȘsșTȚtț',
-        '\u032d': 'DḒdḓEḘeḙLḼlḽNṊnṋTṰtṱUṶuṷ',
-        '\u032e': 'HḪhḫ',
-        '\u0330': 'EḚeḛIḬiḭUṴuṵ',
-        '\u0331': 'BḆbḇDḎdḏKḴkḵLḺlḻNṈnṉRṞrṟTṮtṯZẔzẕhẖ',
-        '\u0302': 'AÂEÊIÎOÔUÛaâeêiîoôuûCĈcĉGĜgĝHĤhĥJĴjĵSŜsŝWŴwŵYŶyŷZẐzẑẠẬạậẸỆẹệỌỘọộ',
-        '\u0306': 'AĂaăEĔeĕGĞgğIĬiĭOŎoŏUŬuŭȨḜȩḝẠẶạặ',
-        '\u0308': 'AÄEËIÏOÖUÜaäeëiïoöuüyÿYŸHḦhḧÕṎõṏŪṺūṻWẄwẅXẌxẍtẗ',
-        '\u030a': 'AÅaåUŮuůwẘyẙ',
-        '\u0300': 'AÀEÈIÌOÒUÙaàeèiìoòuùÜǛüǜNǸnǹĒḔēḕŌṐōṑWẀwẁÂẦâầĂẰăằÊỀêềÔỒôồƠỜơờƯỪưừYỲyỳ',
-        '\u0301': 'AÁEÉIÍOÓUÚYÝaáeéiíoóuúyýCĆcćLĹlĺNŃnńRŔrŕSŚsśZŹzźÜǗüǘGǴgǵÅǺåǻÆǼæǽØǾøǿÇḈçḉĒḖēḗÏḮïḯKḰkḱMḾmḿÕṌ'
-            ~ 'õṍŌṒōṓPṔpṕŨṸũṹWẂwẃÂẤâấĂẮăắÊẾêếÔỐôốƠỚơớƯỨưứ',
-        '\u0303': 'AÃNÑOÕaãnñoõIĨiĩUŨuũVṼvṽÂẪâẫĂẴăẵEẼeẽÊỄêễÔỖôỗƠỠơỡƯỮưữYỸyỹ',
-        '\u0304': 'AĀaāEĒeēIĪiīOŌoōUŪuūÜǕüǖÄǞäǟȦǠȧǡÆǢæǣǪǬǫǭÖȪöȫÕȬõȭȮȰȯȱYȲyȳGḠgḡḶḸḷḹṚṜṛṝ',
-        '\u0307': 'CĊcċEĖeėGĠgġIİZŻzżAȦaȧOȮoȯBḂbḃDḊdḋFḞfḟHḢhḣMṀmṁNṄnṅPṖpṗRṘrṙSṠsṡŚṤśṥŠṦšṧṢṨṣṩTṪtṫWẆwẇXẊxẋYẎyẏ'
-            ~ 'ſẛ',
-        '\u0309': 'AẢaảÂẨâẩĂẲăẳEẺeẻÊỂêểIỈiỉOỎoỏÔỔôổƠỞơởUỦuủƯỬưửYỶyỷ',
-        '\u030b': 'OŐoőUŰuű',
-        '\u030c': 'CČcčDĎdďEĚeěLĽlľNŇnňRŘrřSŠsšTŤtťZŽzžAǍaǎIǏiǐOǑoǒUǓuǔÜǙüǚGǦgǧKǨkǩƷǮʒǯjǰHȞhȟ',
-        '\u030f': 'AȀaȁEȄeȅIȈiȉOȌoȍRȐrȑUȔuȕ',
-        '\u0311': 'AȂaȃEȆeȇIȊiȋOȎoȏRȒrȓUȖuȗ',
-    } -%}
-    {%- set table -%}
-        map({% for mark, pairs in pairs_by_mark.items() %}'{{ mark }}', '{{ pairs }}'{{ ', ' if not loop.last }}{% endfor %})
+    {%- set swapped, kept = prata_singletons() -%}
+    {%- set joining = '\\p{M}\\u1161-\\u1175\\u11a8-\\u11c2' -%}
+    {%- set last, next = 'ascii(right(done, 1))', 'ascii(piece)' -%}
+    {%- set syllable -%}
+        case when {{ last }} between 4352 and 4370 and {{ next }} between 4449 and 4469
+            then 44032 + ({{ last }} - 4352) * 588 + ({{ next }} - 4449) * 28
+        when {{ last }} between 44032 and 55203 and ({{ last }} - 44032) % 28 = 0 and {{ next }} between 4520 and 4546
+            then {{ last }} + {{ next }} - 4519 end
     {%- endset -%}
-    aggregate(regexp_extract_all({{ sql }}, '(?s)[\\u0300-\\u036f]|[^\\u0300-\\u036f]+', 0), '', (done, piece) -> coalesce(
-        concat(left(done, length(done) - 1), nullif(regexp_extract(
-            concat(right(done, 1), try_element_at({{ table }}, piece)), '^(.)(?:..)*?\\1(.)', 2), '')),
-        concat(done, piece)))
+    aggregate(
+        regexp_extract_all(translate({{ sql }}, '{{ swapped }}', '{{ kept }}'), {{ prata_literal('[%s]|[^%s]+' % (joining, joining)) }}, 0),
+        '', (done, piece) -> coalesce(
+            concat(left(done, length(done) - 1), coalesce(
+                nullif(regexp_extract(
+                    concat(right(done, 1), try_element_at(str_to_map('{{ prata_compositions() }}'), piece)), '^(.)(?:..)*?\\1(.)', 2), ''),
+                decode(unhex(hex({{ syllable }})), 'UTF-16BE'))),
+            concat(done, piece)))
 {%- endmacro %}

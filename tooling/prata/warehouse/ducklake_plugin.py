@@ -1,4 +1,4 @@
-"""A dbt-duckdb plugin, named in profiles.yml: loads DuckLake, waits for other writers, and makes the lake the default."""
+"""A dbt-duckdb plugin, named in profiles.yml: loads DuckLake, waits for other writers, and uses the lake."""
 
 import weakref
 from pathlib import Path

@@ -38,7 +38,11 @@ def open_macros(project: Project) -> Iterator[Macros]:
     with hosting_dbt(project), adapter_management():
         adapter = _load_adapter(project)
         with adapter.connection_named("prata"):
-            yield Macros(adapter)
+            macros = Macros(adapter)
+            try:
+                yield macros
+            finally:
+                macros.call("prata_drop_staged")
 
 
 def _load_adapter(project: Project) -> Any:
