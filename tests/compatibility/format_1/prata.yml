@@ -1,0 +1,13 @@
+format_version: 1
+
+# Defaults for contracts. The locale settles values with two readings, such as 1.234 and 10/07/2026.
+locale: "pt_BR"
+timezone: "America/Sao_Paulo"
+
+# max_age: 24h        # how long a Soda result stays current
+# memory_limit: 4GB   # for DuckDB; PRATA_MEMORY_LIMIT overrides it
+# threads: 4          # for DuckDB; PRATA_THREADS overrides it
+
+# Bronze's root for each dbt target; the default is warehouse/bronze.
+# targets:
+#   dev: {bronze_root: /srv/production/bronze, bronze_read_only: true}
