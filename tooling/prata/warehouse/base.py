@@ -1,5 +1,6 @@
 """What prata's Python needs of an engine."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -14,6 +15,12 @@ from prata.project import Project
 
 class QueryError(PrataError):
     """The engine refused a statement. The message is the engine's, and may quote data."""
+
+
+def without_jvm_stack(message: str) -> str:
+    """Spark's errors come with hundreds of lines of it."""
+    message = re.sub(r"An error occurred while calling \S+\n\s*: ", "", message)
+    return re.split(r"\n *\tat |\n\s*JVM stacktrace", message)[0]
 
 
 @dataclass(frozen=True)

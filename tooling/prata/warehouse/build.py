@@ -8,6 +8,7 @@ from typing import Any
 
 from prata.errors import DataError, RetryableError, UsageError
 from prata.project import Project
+from prata.warehouse.base import without_jvm_stack
 from prata.warehouse.dbt_process import hosting_dbt
 
 
@@ -49,7 +50,7 @@ def dbt_build(
             result.node.name,
             str(result.node.resource_type),
             str(result.status),
-            result.message or "",
+            without_jvm_stack(result.message or ""),
             result.node.original_file_path,
             tuple(result.node.tags),
             tuple(parent.rpartition(".")[2] for parent in result.node.depends_on_nodes),

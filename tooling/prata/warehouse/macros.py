@@ -8,7 +8,7 @@ from typing import Any
 
 from prata.errors import UsageError
 from prata.project import Project
-from prata.warehouse.base import QueryError
+from prata.warehouse.base import QueryError, without_jvm_stack
 from prata.warehouse.dbt_process import hosting_dbt
 
 
@@ -24,7 +24,11 @@ class Macros:
         try:
             return self._adapter.execute_macro(macro, kwargs=arguments)
         except DbtRuntimeError as error:
-            raise QueryError(str(error.msg)) from None
+            raise QueryError(without_jvm_stack(str(error.msg))) from None
+        except Exception as error:
+            if type(error).__module__.startswith("pyspark."):  # dbt-spark lets some through as they are.
+                raise QueryError(without_jvm_stack(str(error))) from None
+            raise
 
     def fetch(self, sql: str) -> list[dict[str, Any]]:
         rows: list[dict[str, Any]] = self.call("prata_fetch", sql=sql)

@@ -13,7 +13,7 @@ from prata import clock
 from prata.bronze.catalog import MANIFEST_TYPES, data_files, manifest_texts
 from prata.contract.model import Entity
 from prata.project import Project
-from prata.warehouse.base import QueryError, Table, Warehouse
+from prata.warehouse.base import QueryError, Table, Warehouse, without_jvm_stack
 from prata.warehouse.spark_session import spark_session
 from prata.warehouse.spark_sql import bronze_tables, bronze_view, literal, translate
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _READS = re.compile("Show|Describe|Explain")
+_CHANGES_CATALOG = re.compile(r"\s*(create|drop|alter)\b", re.IGNORECASE)
 _MANIFESTS = "control.manifests"
 
 
@@ -30,11 +31,14 @@ class SparkWarehouse(Warehouse):
     def __init__(self, session: "SparkSession") -> None:
         self._session = session
         self._attached: set[str] = set()
+        self._tables: set[str] | None = None
         # A view can read no variable here, so a stopped clock is written into it.
         self.now_sql = literal(clock.now()) if clock.is_stopped() else "localtimestamp()"
         session.conf.set("spark.sql.ansi.doubleQuotedIdentifiers", "true")
 
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
+        if _CHANGES_CATALOG.match(sql):
+            self._tables = None
         with _explaining_errors():
             frame = self._run(sql, parameters)
             return Table(tuple(frame.columns), [tuple(map(_plain, row)) for row in frame.collect()])
@@ -50,6 +54,12 @@ class SparkWarehouse(Warehouse):
         return nullcontext()
 
     def tables(self) -> set[str]:
+        """Kept between calls, as it takes two statements for each schema."""
+        if self._tables is None:
+            self._tables = self._list_tables()
+        return set(self._tables)
+
+    def _list_tables(self) -> set[str]:
         schemas = (row[0].strip("`") for row in self.query("show schemas").rows)
         return {
             f"{schema}.{name}"
@@ -125,13 +135,7 @@ def _explaining_errors() -> Iterator[None]:
     try:
         yield
     except (Py4JError, PySparkException) as error:
-        raise QueryError(without_stack(str(error))) from None
-
-
-def without_stack(message: str) -> str:
-    """Spark's words, without the JVM's stack and the query's plan."""
-    message = re.sub(r"\A\s*An error occurred while calling \S+\n\s*: ", "", message)
-    return re.split(r";\n|\n\s*at |\n\s*JVM stacktrace", message)[0].strip()
+        raise QueryError(without_jvm_stack(str(error)).partition(";\n")[0]) from None
 
 
 def _plain(value: object) -> object:
