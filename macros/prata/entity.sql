@@ -2,7 +2,7 @@
 {% macro prata_entity(rules) %}
   {% set entity = {
     'key_columns': [], 'order_by': [], 'partition_by': [], 'ignore_columns': [], 'track_columns': none, 'delete_when': none,
-    'reading': {}, 'evolved': []
+    'reading': {}, 'evolved': [], 'null_values': none
   } %}
   {% do entity.update(rules) %}
   {% set is_full = entity.load_type == 'full' %}
@@ -38,7 +38,7 @@
 {# The contract's columns, then those carried by schema evolution. #}
 {% macro prata_data_columns(entity) %}
   {% set columns = entity.columns | list %}
-  {% for name in entity.evolved %}{% do columns.append({'name': name, 'type': 'string'}) %}{% endfor %}
+  {% for name in entity.evolved %}{% do columns.append({'name': name, 'type': 'string', 'null_values': entity.null_values}) %}{% endfor %}
   {% do return(columns) %}
 {% endmacro %}
 

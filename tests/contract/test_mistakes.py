@@ -246,3 +246,10 @@ def test_mistakes_in_the_project_settings(tmp_path, settings, says):
 def test_the_projects_defaults_are_checked():
     errors = parse(HEAD, locale="brasil", timezone="BRT").errors
     assert [error.place.file for error in errors] == ["prata.yml", "prata.yml"]
+
+
+@pytest.mark.parametrize("keys", ["write_strategy: overwrite", "write_strategy: replace_partition, partition_by: dia"])
+def test_a_cursor_that_feeds_a_replacing_strategy_is_warned_of(keys):
+    head = RELATIONAL.partition("entities:")[0]
+    (warning,) = parse(f"{head}entities: [{{name: t, query: q, cursor_column: dia, {TYPES}, {keys}}}]").problems
+    assert (warning.severity, "only new rows" in warning.message) == ("warning", True)

@@ -66,3 +66,12 @@ def test_a_composite_key_that_a_snapshot_deleted(project):
 
 def test_an_unknown_key(project):
     assert "No Bronze row" in project.prata("explain", "fin.merged", "x'; --").text
+
+
+def test_a_key_whose_strategy_was_edited_since_the_load(project):
+    loaded = project.read("contracts/Fin_Erp.yml")
+    project.contract({"merged": DATED | {"write_strategy": "versioned_append"}})
+    try:
+        assert len(story(project, "fin.merged", "8")) == 1
+    finally:
+        project.write("contracts/Fin_Erp.yml", loaded)

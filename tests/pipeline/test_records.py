@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from datetime import datetime
+from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
@@ -62,6 +62,17 @@ ENTITIES = {
         None,
     ),
     "undelivered": (ORDERED, None, None),
+    "engine_words": (
+        {"primary_key": ["rowid"], "data_types": {"rowid": "string", "filename": "string"}},
+        ["ROWID;filename", "1;a", "2;a"],
+        ["ROWID;filename", "1;b"],
+    ),
+    "evolved": (PAIRS | {"on_schema_drift": "evolve", "null_values": ["-"]}, ["a;b;c;d", "-;NULL;-;NULL"], None),
+    "expired": (
+        ORDERED | {"delete_when": "em < _metadata_as_of"},
+        ["id;valor;em", "1;1;2026-03-01", "2;1;2026-03-03"],
+        None,
+    ),
 }
 
 
@@ -213,3 +224,15 @@ def test_a_table_exists_before_anything_has_landed(project):
     assert project.rows("select ready, loads_processed from control.promotion where entity = 'undelivered'") == [
         (False, False)
     ]
+
+
+@pytest.mark.parametrize(
+    ("entity", "rows"),
+    [
+        pytest.param("engine_words", [("1", "b"), ("2", "a")], id="columns named as DuckDB's hidden ones"),
+        pytest.param("evolved", [(None, "NULL", None, "NULL")], id="null_values reach an evolved column"),
+        pytest.param("expired", [(2, 1, date(2026, 3, 3))], id="delete_when reads metadata"),
+    ],
+)
+def test_rules_reach_every_column(project, entity, rows):
+    assert project.rows(f"select columns('^[a-z]') from fin.{entity} order by 1") == rows

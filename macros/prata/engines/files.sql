@@ -47,7 +47,7 @@
 {# Selects `_file` and the given columns, null where a file lacks one. #}
 {% macro prata_any_parquet(files, types) %}{% do return(adapter.dispatch('prata_any_parquet')(files, types)) %}{% endmacro %}
 {% macro default__prata_any_parquet(files, types) %}
-  select *, filename as _file from read_parquet({{ prata_path_list(files) }}, union_by_name = true, hive_partitioning = false)
+  select * from read_parquet({{ prata_path_list(files) }}, filename = '_file', union_by_name = true, hive_partitioning = false)
   union all by name
   select {% for name, type in types.items() %}cast(null as {{ prata_type(type) }}) as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
   where false

@@ -17,7 +17,8 @@
       as_of as _metadata_as_of, source_file as _metadata_source_file, coalesce(is_reprocess, false) as _metadata_is_reprocess
     from ({{ prata_records(prata_pluck(batches, types), types) }}) as batches
   {% endset %}
-  {% do entity.update({'catalog': prata_stage('catalog', catalog)}) %}
+  {#- As a table it would bring DuckDB's hidden `rowid` into each join, and a source may have a column of that name. #}
+  {% do entity.update({'catalog': '(select * from ' ~ prata_stage('catalog', catalog) ~ ')'}) %}
 {% endmacro %}
 
 {# From the outcomes of all batches: which are replaced, which block, and what `role` each has in the table. #}

@@ -34,7 +34,9 @@
 {% endmacro %}
 
 {% macro prata_story_sql(entity, read, precedence) %}
-  {% set is_loaded = '_metadata_row_number' in prata_table_columns(entity.domain, entity.name) %}
+  {#- The table may still be under another strategy. #}
+  {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
+  {% set is_loaded = '_metadata_row_number' in stored_columns %}
   {% set decided = prata_stage_decided('story', read.batches) %}
   with ranked as (
     select
@@ -42,18 +44,18 @@
       {% for name, direction in precedence %}{{ adapter.quote(name) }} as order_{{ loop.index0 }}, {% endfor %}
       {{ prata_instant(entity) if entity.keeps_history else 'cast(null as string)' }} as instant,
       row_number() over (order by {{ prata_best_first(entity) }}) as place
-    from {{ read.records }} join {{ entity.catalog }} using (_origin)
+    from {{ read.records }} join {{ entity.catalog }} as catalog using (_origin)
   )
   select
     ranked.*, originals._metadata_source_line as line, originals._original as record, rejections.errors as faults,
     {{ 'decided._decision' if decided else 'cast(null as string)' }} as decision,
     {{ 'decided._quarantine_errors' if decided else 'cast(null as string)' }} as former_faults,
     {{ 'stored._origin is not null' if is_loaded else 'false' }} as is_in_table,
-    {{ 'stored._metadata_valid_to' if is_loaded and entity.keeps_history else 'cast(null as string)' }} as valid_to
+    {{ 'stored._metadata_valid_to' if '_metadata_valid_to' in stored_columns else 'cast(null as string)' }} as valid_to
   from ranked
   join ({{ prata_originals_sql(read.relations, read.records) }}) as originals on {{ prata_same_record('ranked', 'originals') }}
   left join ({{ prata_rejections_sql(entity, read, 'explained') }}) as rejections on {{ prata_same_record('ranked', 'rejections') }}
   {% if decided %}left join {{ decided }} as decided on {{ prata_same_record('ranked', 'decided') }}{% endif %}
-  {% if is_loaded %}left join ({{ prata_stored_sql(entity, entity.table) }}) as stored on {{ prata_same_record('ranked', 'stored') }}{% endif %}
+  {% if is_loaded %}left join ({{ prata_stored_sql(dict(entity, strategy='merge'), entity.table) }}) as stored on {{ prata_same_record('ranked', 'stored') }}{% endif %}
   order by place
 {% endmacro %}

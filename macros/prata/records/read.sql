@@ -62,6 +62,7 @@
         {{ keep | join(', ') }}
       from ({{ prata_values_sql(columns, reading, '(' ~ raw ~ ')', evidence, keep) }}) as valued
     ) as named
+    {% if '_metadata_' in (entity.delete_when or '') | lower %}join {{ entity.catalog }} as catalog using (_origin){% endif %}
   ) as marked
 {% endmacro %}
 

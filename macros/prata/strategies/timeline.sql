@@ -19,7 +19,7 @@
       select * from ({{ events }}) as events semi join busy_keys on {{ prata_same(entity.key_columns, 'events', 'busy_keys') }}
     ) as events
     join (
-      select _origin as _batch, _metadata_batch_id, _metadata_ingestion_at, _metadata_as_of, _metadata_source_file from {{ entity.catalog }}
+      select _origin as _batch, _metadata_batch_id, _metadata_ingestion_at, _metadata_as_of, _metadata_source_file from {{ entity.catalog }} as catalog
     ) as catalog on catalog._batch = events._origin
   ),
   instants as (

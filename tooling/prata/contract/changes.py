@@ -111,6 +111,8 @@ def _rules(old: Rules, new: Rules) -> _Differences:
     yield from _differs("`order_by`", _order(old), _order(new))
     for key in ("partition_by", "track_columns", "delete_when"):
         yield from _differs(f"`{key}`", getattr(old, key), getattr(new, key))
+    if old.on_schema_drift == new.on_schema_drift:
+        yield from _differs("`null_values` of undeclared columns", old.evolved_null_values, new.evolved_null_values)
     for key, breaking in (
         ("on_invalid_record", new.on_invalid_record == "fail"),
         ("on_schema_drift", new.on_schema_drift == "block" or old.on_schema_drift == "evolve"),

@@ -112,6 +112,8 @@ class Rules:
     partition_by: tuple[str, ...] = ()
     track_columns: tuple[str, ...] | None = None
     delete_when: str | None = None
+    evolved_null_values: tuple[str, ...] | None = None
+    """The entity's `null_values`, under `evolve`. Each declared column has its own."""
 
     def column(self, name: str) -> Column:
         return next(column for column in self.columns if column.name == name)

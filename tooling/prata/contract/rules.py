@@ -47,6 +47,8 @@ def read_rules(entity: Fields, tags: Tags, findings: Findings) -> Rules | None:
         )
         if entity.get(key) is not None
     }
+    if policies.get("on_schema_drift") == "evolve" and entity.has("null_values"):
+        policies["evolved_null_values"] = tuple(map(str, entity.texts("null_values")))
     rules = Rules(
         columns=tuple(read_column(name, types[name], name in required, entity, tags, findings) for name in types),
         strategy=strategy,
@@ -169,6 +171,10 @@ def _check_strategy(entity: Fields, rules: Rules, findings: Findings) -> None:
     if strategy is not Strategy.REPLACE_PARTITION and rules.partition_by:
         message = f"`partition_by` does nothing under `{strategy}`. Remove it, or use `replace_partition`."
         findings.warn(entity.at("partition_by"), message)
+    replaces = strategy in (Strategy.OVERWRITE, Strategy.REPLACE_PARTITION)
+    if replaces and entity.get("cursor_column") and entity.get("load_type") != "full":
+        message = f"a cursor lands only new rows, and `{strategy}` puts them in the place of the unchanged ones too."
+        findings.warn(entity.at("cursor_column"), f"{message} Remove it, or use `merge`.")
     if entity.get("track_columns") is not None and strategy is not Strategy.SCD2:
         findings.error(entity.at("track_columns"), "`track_columns` is for `scd2`. Remove it, or set `write_strategy`.")
     elif entity.get("track_columns") == []:

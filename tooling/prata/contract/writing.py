@@ -87,7 +87,8 @@ def _rule_keys(rules: Rules, tags: Tags) -> Keys:
     order_by = [f"{item.column} {'desc' if item.descending else 'asc'}" for item in rules.order_by]
     defaults = Rules(())
     policies = ("on_invalid_record", "on_schema_drift", "max_reject_percent", "min_quality_score")
-    return present(
+    nulls: Keys = {} if rules.evolved_null_values is None else {"null_values": list(rules.evolved_null_values)}
+    return nulls | present(
         write_strategy=rules.strategy.value,
         primary_key=list(rules.primary_key),
         required_columns=[column.name for column in rules.columns if column.required],

@@ -64,6 +64,7 @@ def _shaping_rules(entity: Entity, rules: Rules) -> dict[str, Any]:
             "on_schema_drift": rules.on_schema_drift,
             "max_reject_percent": _number(rules.max_reject_percent),
             "ignore_columns": sorted(set(map(reduce_name, rules.ignore_columns))) or None,
+            "null_values": None if rules.evolved_null_values is None else list(rules.evolved_null_values),
             "reading": _without_defaults(reading) or None,
             "columns": [_column_rules(column, rules) for column in rules.columns],
         }
