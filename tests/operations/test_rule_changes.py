@@ -12,7 +12,7 @@ def entity(id_type="string", valor="decimal(10,2)", **keys):
     return {"primary_key": ["id"], "data_types": {"id": id_type, "valor": valor}} | keys
 
 
-BEFORE = dict.fromkeys(("freed", "emptied", "tagged", "shouted"), entity())
+BEFORE = dict.fromkeys(("freed", "emptied", "tagged", "shouted", "removed"), entity())
 AFTER = {
     "freed": entity(valor="decimal(10,4)"),
     "emptied": entity(id_type="integer"),
@@ -94,6 +94,12 @@ def test_only_a_changed_rule_reprocesses(applied):
     assert project.rows(done) == [("freed",), ("shouted",)]
     assert project.value("select count(*) from fin.freed") == 3
     assert project.value("select status from quarantine.records where entity = 'freed'") == "SILVER_TECH_REPROCESSED"
+
+
+def test_a_removed_entity_keeps_its_table_and_leaves_promotion(applied):
+    project, _ = applied
+    assert {name for (name,) in project.rows("select entity from control.promotion")} == set(AFTER)
+    assert project.value("select count(*) from fin.removed") == 2
 
 
 def test_the_guard_keeps_the_old_table_until_it_is_overridden(applied):

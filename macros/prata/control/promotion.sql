@@ -35,8 +35,21 @@
   judged as (
     select domain, entity{% for name, condition in conditions.items() %}, coalesce({{ condition }}, false) as {{ name }}{% endfor %}
     from control.entities left join tallies using (domain, entity) left join attempts using (domain, entity)
+    where model_version is distinct from 'retired'
   )
   select domain, entity, {{ conditions | join(' and ') }} as ready, {{ conditions | join(', ') }} from judged
+{% endmacro %}
+
+{# An entity whose model is gone keeps its table and its history, but nothing vouches for it any more. #}
+{% macro prata_retire_entities() %}
+  {% set modelled = {} %}
+  {% for node in graph.nodes.values() if node.config.materialized == 'prata_silver' %}
+    {% do modelled.update({(node.config.meta.prata.domain, node.config.meta.prata.name): true}) %}
+  {% endfor %}
+  {% set known = prata_fetch('select domain, entity from ' ~ prata_table('control', 'entities') ~ " where model_version <> 'retired'") %}
+  {% for row in known if (row.domain, row.entity) not in modelled %}
+    {% do prata_remember_entity({'own_rows': prata_rows_of(row.domain, row.entity)}, {'model_version': "'retired'"}) %}
+  {% endfor %}
 {% endmacro %}
 
 {% macro prata_counts_disagree() -%}

@@ -56,7 +56,10 @@
 {% endmacro %}
 
 {% macro prata_on_run_start() %}
-  {% if execute and flags.WHICH in ['build', 'run', 'test', 'retry'] %}{% do prata_ensure_own_tables() %}{% endif %}
+  {% if execute and flags.WHICH in ['build', 'run', 'test', 'retry'] %}
+    {% do prata_ensure_own_tables() %}
+    {% do prata_retire_entities() %}
+  {% endif %}
   {% do return('') %}
 {% endmacro %}
 
@@ -73,5 +76,5 @@
 {# dbt's message without its heading, its trail of macros and the engine's excerpt of the SQL. #}
 {% macro prata_plain_error(message) %}
   {% set body = modules.re.sub('^\\w+ Error in model .*\\n', '', message or 'Unknown error') %}
-  {% do return(modules.re.split('\\n\\s*(?:> in macro|> called by|LINE \\d+:)', body)[0].split() | join(' ')) %}
+  {% do return(modules.re.split('\\n\\s*(?:> in macro|> called by|LINE \\d+:|\\tat )', body)[0].split() | join(' ')) %}
 {% endmacro %}
