@@ -14,6 +14,7 @@ class Day:
         (project.root / "target/run_results.json").unlink(missing_ok=True)
         self.outcome = project.prata("run", *arguments, expect=None)
         self.nodes = project.dbt_statuses() if (project.root / "target/run_results.json").exists() else {}
+        self.tagged = {name for (name,) in project.rows("select activo from meta.etiquetas")}
         self.counts = dict(project.rows("select entity, row_count from control.entities"))
 
     @property
@@ -58,6 +59,7 @@ def test_a_run_ends_on_a_line_for_each_entity_and_hides_dbts_log(days):
     ]
     assert "1 invalid_type in id. See `prata quarantine list fin.a`" in day.outcome.stdout
     assert "`prata infer fin.raw`" in day.outcome.stdout
+    assert day.tagged == {"fin.a", "fin.b", "bronze.fin_erp.raw"}
     assert "building fin__a" in day.outcome.stderr
     assert "Running with dbt" not in day.outcome.text
 

@@ -54,7 +54,7 @@ def lake(tmp_path_factory):
         lake.write("models/tries/after.sql", "select * from {{ ref('broken') }}")
         lake.write("models/marts/schema.yml", PROPERTIES)
         lake.write("checks/mine.yml", "checks for dim: [row_count = 2]\nchecks for bronze.fin_erp.t: [row_count = 2]\n")
-        run_pipeline(lake.project, lake.entities)
+        lake.first_run = run_pipeline(lake.project, lake.entities)
         yield lake
 
 
@@ -100,6 +100,9 @@ def test_models_are_assets_with_their_results_owners_and_lineage(lake):
 
 def test_personal_values_stay_out_also_downstream_and_in_dbts_errors(lake):
     assert "segredo" not in lake.all_of_meta().lower()
+    for told in (str(lake.first_run.nodes), (lake.root / "logs/dbt.log").read_text()):
+        assert "segredo" not in told
+        assert "may quote data" in told
     assert "Conversion Error" in lake.sql("select detalle from meta.calidad where activo = 'main.broken'")[0][0]
     profile = lake.sql("select columna, maximo from meta.perfil where activo = 'main.dim' order by posicion")
     assert profile == [("id", "2"), ("contato", None), ("one", None)]

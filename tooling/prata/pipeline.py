@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from prata.bronze.ingest import ingest_entities
 from prata.bronze.results import IngestResult, worst_status
 from prata.contract.model import Entity
-from prata.errors import ExitStatus, UsageError
+from prata.errors import ExitStatus, PrataError, UsageError
 from prata.generate.files import generate_files, has_own_nodes
 from prata.project import Project
 from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_artifacts
+from prata.quality.dbt_errors import without_personal_values
 from prata.quality.scan import ScanResult, scan_project
 from prata.silver.control import LOADS, Control, Row
 from prata.silver.idle import idle_entities
@@ -65,7 +66,13 @@ def run_pipeline(
     with run_lock(project):
         regenerated = prepare_files(project, entities, generate)
         ingested = ingest_entities(project, entities if selected is None else selected)
-        return build_and_scan(project, entities, selected, ingested, regenerated, show_dbt_log)
+        try:
+            return build_and_scan(project, entities, selected, ingested, regenerated, show_dbt_log)
+        except (PrataError, OSError):
+            # There will be no result to carry these.
+            for problem in (problem for result in ingested for problem in result.problems):
+                project.progress(problem.message)
+            raise
 
 
 def prepare_files(project: Project, entities: Sequence[Entity], generate: bool = True) -> bool:
@@ -97,7 +104,7 @@ def build_and_scan(
         project.progress("starting dbt")
         select = [] if selected is None else [f"tag:{entity.model_name}+" for entity in silver]
         exclude = [f"tag:{entity.model_name}" for entity in silver if entity.id in idle]
-        nodes = dbt_build(project, select, exclude, show_dbt_log)
+        nodes = without_personal_values(project, entities, dbt_build(project, select, exclude, show_dbt_log))
 
     scan = scan_project(project, entities, selected)
     with open_warehouse(project, read_only=True) as warehouse:

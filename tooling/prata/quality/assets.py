@@ -1,11 +1,14 @@
 """The inventory: assets, tags and lineage. Contracts speak for entities, and dbt's manifest for the rest."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from prata.contract.model import Entity
 from prata.quality.manifest import ENTITY_KIND, SILVER_LAYER, Manifest
 from prata.quality.meta import read_rows, store_if_changed
 from prata.warehouse.base import Warehouse
+
+_BRONZE_TABLE = re.compile(r"bronze\.\w+\.")
 
 
 def store_manifest(warehouse: Warehouse, manifest: Manifest) -> None:
@@ -14,7 +17,11 @@ def store_manifest(warehouse: Warehouse, manifest: Manifest) -> None:
     for row in manifest.assets():
         known = entities.get(row["activo"]) if row["tipo"] == ENTITY_KIND else None
         assets[row["activo"]] = (known or row) | {"pruebas_dbt": row["pruebas_dbt"]}
-    entity_tags = [row for row in read_rows(warehouse, "meta.etiquetas") if row["activo"] in entities]
+    entity_tags = [
+        row
+        for row in read_rows(warehouse, "meta.etiquetas")
+        if row["activo"] in entities or _BRONZE_TABLE.match(row["activo"])
+    ]
     store_if_changed(warehouse, "meta.activos", list(assets.values()))
     store_if_changed(warehouse, "meta.etiquetas", [*entity_tags, *manifest.tags()])
     edges = [{"origen": parent, "destino": child} for parent, child in sorted(manifest.edges)]
@@ -42,9 +49,9 @@ def store_entities(warehouse: Warehouse, entities: Sequence[Entity]) -> None:
     tags = [
         row
         for row in read_rows(warehouse, "meta.etiquetas")
-        if row["activo"] not in gone and row["activo"] not in silver
+        if row["activo"] not in gone and row["activo"] not in silver and not _BRONZE_TABLE.match(row["activo"])
     ]
-    store_if_changed(warehouse, "meta.etiquetas", [*tags, *(row for each in silver.values() for row in _tags(each))])
+    store_if_changed(warehouse, "meta.etiquetas", [*tags, *(row for each in entities for row in _tags(each))])
     if assets == before:
         return
     results = [row for row in read_rows(warehouse, "meta.calidad") if row["activo"] not in gone]
@@ -58,6 +65,7 @@ def store_entities(warehouse: Warehouse, entities: Sequence[Entity]) -> None:
 
 def _tags(entity: Entity) -> Iterator[dict[str, str | None]]:
     columns = [(column.name, column.tags) for column in (entity.rules.columns if entity.rules else ())]
+    table = entity.id if entity.rules else f"bronze.{entity.bronze_schema}.{entity.name}"
     for column, tags in [(None, entity.tags), *columns]:
         for name, value in tags.items():
-            yield {"activo": entity.id, "columna": column, "etiqueta": name, "valor": value}
+            yield {"activo": table, "columna": column, "etiqueta": name, "valor": value}

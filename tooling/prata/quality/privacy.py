@@ -22,6 +22,15 @@ def _is_named(table: str, words: set[str]) -> bool:
     return table.rpartition(".")[2].lower() in words and ("bronze" in words or not table.startswith("bronze."))
 
 
+def engine_words(message: str) -> str:
+    """An error without dbt's heading and the engine's excerpt of the SQL."""
+    return re.split(r"\n\s*LINE \d+:", _DBT_PREAMBLE.sub("", message))[0].strip()
+
+
+def quotes_no_data(message: str) -> bool:
+    return bool(_ABOUT_THE_STATEMENT.match(engine_words(message)))
+
+
 def without_values(message: str) -> str:
     """An engine's error, cut down to its kind unless it is known to quote no data."""
     message = _DBT_PREAMBLE.sub("", message).strip()
