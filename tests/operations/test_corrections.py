@@ -32,7 +32,8 @@ def save_as_excel_does(path, rows):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = ScratchProject.init(tmp_path_factory.mktemp("corrections"))
-    project.contract({"t": KEYED, "x": KEYED})
+    project.contract({"t": KEYED, "x": KEYED, "years": {"data_types": {"jan2024": "integer"}}})
+    project.deliver("years", "jan2024", "1", "dez")
     project.deliver(
         "t",
         "ID;Nota;Valor;Dia",
@@ -186,3 +187,13 @@ def test_what_a_spreadsheet_would_run_or_convert_is_escaped(text):
 @pytest.mark.parametrize("text", ["dez", "42", "0", "Rua 7", "d'Ávila", ""])
 def test_other_cells_stay_as_they_are(text):
     assert spreadsheet.escape(text) == text
+
+
+def test_a_header_that_was_escaped_comes_back(project):
+    path = project.root / "years.csv"
+    project.prata("quarantine", "export", "fin.years", "--out", path)
+    header, row = read_csv(path)
+    assert header[2] == "'jan2024"
+    save_as_excel_does(path, [header, [*row[:2], "10"]])
+    said = project.prata("reprocess", "fin.years", "--quarantine", path, "--reason", "typed", "--request-only").stdout
+    assert "1 corrected" in said

@@ -102,6 +102,7 @@ def test_the_repairs_equal_a_rebuild(repaired):
         (["reprocess", "fin.whole", "--batch", "nope"], "has no batch `nope`"),
         (["reprocess", "fin.whole", "--from", "2026-02-01", "--to", "2026-01-01"], "back to front"),
         (["reprocess", "fin.whole", "--from", "yesterday", "--to", "2026-01-01"], "ISO form"),
+        (["reprocess", "fin.whole", "--from", "0001-01-01T00:00+05:00", "--to", "2026-01-01"], "ISO form"),
         (["reprocess", "fin.whole", "--from", "2026-01-01"], "both --from and --to"),
         (["reprocess", "fin.whole", "--all", "--rebuild"], "Choose one"),
         (["reprocess", "fin.whole", "--all", "--accept"], "goes with --batch"),

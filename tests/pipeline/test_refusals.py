@@ -23,6 +23,8 @@ def project(tmp_path):
         (["run", "--no-generate"], "models/silver_tecnica/fin/fin__clientes.sql"),
         (["status", "vendas"], "vendas"),
         (["query", "select * from fin.clientes"], "`prata run` fills it"),
+        (["query", "select 'S\udce3o Paulo'"], "not UTF-8"),
+        (["reprocess", "fin.clientes", "--all", "--reason", "n\udce3o"], "not UTF-8"),
     ],
 )
 def test_a_wrong_call(project, arguments, words):
@@ -58,3 +60,14 @@ def test_a_folder_that_is_no_project(tmp_path):
 def test_a_source_out_of_reach_is_worth_retrying(project):
     project.contract({"t": {"query": "select 1"}}, source_type="relational", source_system={"url": "sqlite:///no.db"})
     assert "no.db" in project.prata("run", expect=3).stderr
+
+
+def test_a_batch_that_cannot_be_read_is_named_until_it_is_discarded(project):
+    project.deliver("clientes", "id", "2")
+    project.prata("ingest")
+    damaged = project.batches("clientes")[0]
+    next(damaged.glob("*.parquet")).write_bytes(b"PAR1 cut short")
+    sql = "select id from bronze.fin_erp.clientes"
+    assert damaged.name in project.prata("query", sql, expect=2).stderr
+    project.prata("quarantine", "discard", "fin.clientes", "--batch", damaged.name, "--reason", "cut", "--request-only")
+    assert project.rows(sql) == [("2",)]

@@ -46,9 +46,23 @@ def attach_bronze(
 
 def data_files(project: Project, entity: Entity) -> list[Path]:
     folder = entity_folder(project, entity)
-    decisions = {manifest.batch_id for manifest in read_manifests(project, entity) if manifest.kind != "data"}
+    manifests = read_manifests(project, entity)
+    decisions = {manifest.batch_id for manifest in manifests if manifest.kind != "data"}
+    withdrawn = {manifest.parent_batch_id for manifest in manifests if manifest.whole_batch}
     batches = (folder / batch_id for batch_id in batch_ids(project, entity) if batch_id not in decisions)
-    return [path for batch in batches for path in sorted(batch.glob("*.parquet"))]
+    files = (path for batch in batches for path in sorted(batch.glob("*.parquet")))
+    return [path for path in files if path.parent.name not in withdrawn or _is_parquet(path)]
+
+
+def _is_parquet(path: Path) -> bool:
+    """A batch may have been withdrawn because it cannot be read."""
+    import pyarrow.parquet as pq
+
+    try:
+        pq.read_metadata(path)
+    except (OSError, ValueError):
+        return False
+    return True
 
 
 def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Entity) -> None:

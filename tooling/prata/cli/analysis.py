@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from prata.cli.options import format_option, pass_project, selection_argument
+from prata.cli.options import format_option, pass_project, selection_argument, utf8_text
 from prata.cli.output import counted, print_json, say
 from prata.errors import ExitStatus
 
@@ -96,7 +96,7 @@ def _plan_lines(plan: "Plan") -> Iterator[str]:
 
 @click.command(context_settings={"ignore_unknown_options": True})  # A key may be negative.
 @click.argument("entity")
-@click.argument("key", nargs=-1, required=True)
+@click.argument("key", nargs=-1, required=True, type=utf8_text)
 @format_option("text", "json")
 @pass_project
 def explain(project: "Project", entity: str, key: tuple[str, ...], output_format: str) -> None:

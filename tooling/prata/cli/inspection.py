@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from prata.cli.options import format_option, pass_project, selection_argument
+from prata.cli.options import format_option, pass_project, selection_argument, utf8_text
 from prata.cli.output import print_json, print_table, say
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _status_row(entity: "EntityStatus") -> tuple[object, ...]:
 
 
 @click.command()
-@click.argument("sql")
+@click.argument("sql", type=utf8_text)
 @format_option("table", "csv", "json")
 @pass_project
 def query(project: "Project", sql: str, output_format: str) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from prata.cli.options import format_option, pass_project, shared_options
+from prata.cli.options import format_option, pass_project, shared_options, utf8_text
 from prata.cli.output import counted, print_table, say
 from prata.cli.pipeline import print_summary
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from prata.project import Project
     from prata.repair import Repair
 
-_reason = click.option("--reason", required=True, metavar="TEXT", help="Why; it stays on the record.")
+_reason = click.option("--reason", required=True, type=utf8_text, metavar="TEXT", help="Why; it stays on the record.")
 _request_only = click.option("--request-only", is_flag=True, help="Leave the work to the next dbt build.")
 
 

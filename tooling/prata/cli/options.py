@@ -46,4 +46,13 @@ def format_option(*formats: str) -> Callable[[Command], Command]:
     return click.option("--format", "output_format", type=click.Choice(choices), default=choices[0], show_default=True)
 
 
+def utf8_text(text: str) -> str:
+    """The type of an argument that goes into SQL or into a file."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("it is not UTF-8. Set the terminal's encoding, or write it without accents.") from None
+    return text
+
+
 selection_argument = click.argument("selection", nargs=-1, metavar="[SELECT]...")

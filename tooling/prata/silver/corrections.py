@@ -171,7 +171,7 @@ def _rows(path: Path) -> Iterator[tuple[list[str], list[str], frozenset[str], st
     as_text = str if spreadsheet.is_workbook(path) else spreadsheet.unescape
     for chunk in chunks:
         named = [(n, column) for n, column in enumerate(name_columns(chunk.headers)) if column.header.strip()]
-        headers = [column.header.strip() for _, column in named]
+        headers = [as_text(column.header.strip()) for _, column in named]
         values = [chunk.columns[n].to_pylist() for n, _ in named]
         lines, broken, marks = (
             part.to_pylist() if part is not None else [None] * len(chunk)

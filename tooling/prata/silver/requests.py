@@ -123,8 +123,10 @@ def _moment(option: str, text: str, edge_of_day: time, zone: str) -> datetime:
     try:
         is_date = len(text) <= len("2026-01-31")
         moment = datetime.combine(date.fromisoformat(text), edge_of_day) if is_date else datetime.fromisoformat(text)
-    except ValueError:
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC if zone == "UTC" else ZoneInfo(zone)).replace(tzinfo=None)
+    except (ValueError, OverflowError):
         raise UsageError(
             f"{option} {text}: write a date or a time in ISO form, such as 2026-01-31 or 2026-01-31T18:00."
         ) from None
-    return moment.astimezone(UTC if zone == "UTC" else ZoneInfo(zone)).replace(tzinfo=None) if moment.tzinfo else moment
+    return moment

@@ -86,7 +86,10 @@ class DuckWarehouse(Warehouse):
                 self.check_read_only(_EXPLAIN.sub("", each.query, count=1) if _EXPLAIN.match(each.query) else "")
 
     def attach_bronze(self, project: Project, entities: Sequence[Entity], sql: str) -> None:
-        attach_bronze(self.connection, project, entities, sql)
+        try:
+            attach_bronze(self.connection, project, entities, sql)
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
 
     def quote(self, name: str) -> str:
         return '"' + name.replace('"', '""') + '"'
