@@ -69,7 +69,7 @@ def test_a_second_writer_waits_and_then_gives_up(bronze):
     assert bronze.ingest().landed
 
 
-def test_a_write_that_fails_leaves_nothing(bronze):
+def test_a_write_that_fails_leaves_nothing_and_later_files_wait(bronze):
     (bronze.root / "data/1.csv").write_text(LARGE)
     handler, limits = signal.signal(signal.SIGXFSZ, signal.SIG_IGN), resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (5_000_000, limits[1]))
@@ -79,8 +79,10 @@ def test_a_write_that_fails_leaves_nothing(bronze):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert result.status == 1 and "1.csv did not land" in result.problems[0].message
-    assert [path.name for path in bronze.folder.iterdir() if path.is_dir()] == [result.landed[0].batch_id]
-    assert bronze.ingest().landed[0].record_count == 300_000
+    assert "waits for data/1.csv" in result.skipped[0].why
+    assert not any(path.is_dir() for path in bronze.folder.iterdir())
+    first, second = bronze.ingest().landed
+    assert (first.record_count, second.source_file) == (300_000, "data/2.csv")
 
 
 def test_a_killed_run_leaves_no_lock_and_no_half_batch(bronze):

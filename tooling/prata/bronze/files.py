@@ -1,5 +1,6 @@
 """Lands an entity's files, one batch each."""
 
+import errno
 import hashlib
 import json
 from collections.abc import Iterator
@@ -18,13 +19,14 @@ from prata.bronze.manifest import reduced_header
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.results import IngestProblem, Outcome, Skipped
 from prata.contract.model import Entity, FileSource
-from prata.errors import ExitStatus, PrataError
+from prata.errors import ExitStatus, PrataError, RetryableError
 from prata.project import Project
 
 if TYPE_CHECKING:
     from prata.bronze.writer import BatchWriter
 
 _CHANGING = "it changed while it was read, and waits for the next run"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def land_files(project: Project, entity: Entity, source: FileSource, load_id: str) -> Iterator[Outcome]:
@@ -84,6 +86,8 @@ class _Landing:
         self._settings = {name: value for name, value in vars(source.settings).items() if value is not None}
         self.history = History(store.read_manifests(project, entity), self._settings, entity.load_type == "full")
         self.hashes = hashes
+        self._delayed: str | None = None
+        """A sound file that could not land. Were a later one to overtake it, the older data would win."""
         self._started = 0
 
     @cached_property
@@ -98,12 +102,16 @@ class _Landing:
         except Unreadable as error:
             return IngestProblem(f"{file.name} cannot be read: {error}")
         except PrataError as error:
+            if isinstance(error, store.Unwritable | RetryableError):
+                self._delayed = self._delayed or file.name
             return IngestProblem(str(error), error.status)
         except MemoryError:
             return IngestProblem(f"{file.name} cannot be read: memory ran out. Send it as CSV, or in smaller files.")
         except FileNotFoundError:
             return Skipped(file.name, "it was moved away while it was read")
         except OSError as error:
+            if error.errno in _NO_ROOM:
+                self._delayed = self._delayed or file.name
             return IngestProblem(f"{file.name} cannot be read: {error.strerror or error}. Mend that and run again.")
         except Exception as error:  # Damaged bytes can make a parser raise anything, and the other files must land.
             cause = f"an unforeseen {type(error).__name__}"
@@ -131,6 +139,8 @@ class _Landing:
     def _land(self, file: SourceFile, path: Path, stamp: str, file_hash: str) -> Outcome:
         from prata.bronze.readers.formats import read_file
 
+        if self._delayed:
+            return Skipped(file.name, f"it waits for {self._delayed}, so that the files land in order")
         settings = self._source.settings
         as_of = as_of_in_name(file.name, settings.as_of_format) if settings.as_of_format else None
         self._started += 1

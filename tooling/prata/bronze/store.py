@@ -12,13 +12,17 @@ from pathlib import Path
 from prata import clock
 from prata.bronze.manifest import FORMAT_VERSION, Manifest, parse_manifest
 from prata.contract.model import Entity
-from prata.errors import UsageError
+from prata.errors import DataError, UsageError
 from prata.locking import holding
 from prata.project import Project
 
 MANIFEST_FILE = "manifest.json"
 STAGING_FOLDER = ".staging"
 _SAFE_NAME = re.compile(r"\w[\w.-]*")
+
+
+class Unwritable(DataError):
+    """Bronze would not take a batch, through no fault of the batch."""
 
 
 def entity_folder(project: Project, entity: Entity) -> Path:

@@ -19,7 +19,6 @@ from prata.bronze.manifest import BronzeColumn, Manifest, name_columns, schema_h
 from prata.bronze.parts import HASH_COLUMN, PartWriter
 from prata.bronze.records import Records
 from prata.contract.model import Entity
-from prata.errors import DataError
 from prata.project import Project
 
 _ID_TIME = "%Y%m%dT%H%M%S_%f"
@@ -145,7 +144,7 @@ class StagedBatch:
             yield
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else error
-            raise DataError(
+            raise store.Unwritable(
                 f"{self._source_file} did not land, as {self._writer.folder} cannot be written: {cause}."
                 " Free some space or mend the permissions, and run again."
             ) from None
