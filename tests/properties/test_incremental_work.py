@@ -6,6 +6,8 @@ from properties.scenarios import COLUMNS, Deliver, Schedule, example, stories
 from properties.trial import Trial
 from reference.inputs import Contract
 
+pytestmark = pytest.mark.slow
+
 _BY_DAY = {"order_by": (("day", "desc"),), "has_tombstones": True}
 CONTRACTS = {
     "merge": Contract("merge", is_dated=True, **_BY_DAY),
