@@ -53,7 +53,7 @@ def _read(contract, batch, record):
         if not text and name in contract.required:
             errors[name] = "missing_key" if name == "id" else "missing_required"
     if contract.max_v is not None and (values["v"] or 0) > contract.max_v:
-        errors["v"] = "invalid_value"
+        values["v"], errors["v"] = None, "invalid_value"
     if contract.upper_note and values["note"]:
         values["note"] = values["note"].upper()
     if contract.on_schema_drift == "evolve":
