@@ -18,7 +18,7 @@ from prata.bronze.store import batch_ids
 from prata.bronze.writer import open_writer
 from prata.contract.model import FileSource
 from prata.errors import UsageError
-from prata.project import Settings, TargetSettings
+from prata.settings import Settings, TargetSettings
 
 A, B = "id,v\n1,a\n", "id,v\n1,b\n"
 DATED = {"as_of_format": "%Y-%m-%d"}

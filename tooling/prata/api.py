@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from prata.contract.load import load_contracts
-from prata.contract.model import Contracts, Entity
+from prata.contract.load import load_project_contracts
+from prata.contract.model import Contracts, Entity, refuse_errors
 from prata.contract.selection import find_entity, select_entities
 from prata.errors import DataError, ExitStatus, PrataError, RetryableError, UsageError
 from prata.project import Project, open_project
@@ -42,7 +42,7 @@ def validate(project: Project) -> Contracts:
     """Every problem of every contract and SodaCL file is in `problems`; those that stop a run, in `errors`."""
     from prata.quality.lint import check_problems
 
-    contracts = read_contracts(project)
+    contracts = load_project_contracts(project)
     problems = (*contracts.problems, *check_problems(project, contracts.entities))
     return Contracts(contracts.entities, tuple(sorted(problems, key=lambda problem: problem.place)))
 
@@ -102,12 +102,8 @@ def gate(project: Project, entity: str, max_age: timedelta | None = None) -> "Ga
     return check_gate(project, named_entity(project, entity), max_age)
 
 
-def read_contracts(project: Project) -> Contracts:
-    return load_contracts(project.root, project.settings.locale, project.settings.timezone)
-
-
 def selected_entities(project: Project, selection: Sequence[str] = ()) -> tuple[Entity, ...]:
-    return select_entities(_without_errors(read_contracts(project)), selection)
+    return select_entities(_without_errors(load_project_contracts(project)), selection)
 
 
 def named_entity(project: Project, name: str) -> Entity:
@@ -122,6 +118,5 @@ def silver_entity(project: Project, name: str) -> Entity:
 
 
 def _without_errors(contracts: Contracts) -> tuple[Entity, ...]:
-    if contracts.errors:
-        raise UsageError("\n".join(map(str, contracts.errors)))
+    refuse_errors(contracts.problems)
     return contracts.entities

@@ -9,7 +9,10 @@ def is_stopped() -> bool:
 
 
 def now() -> datetime:
-    """UTC without a zone, as all metadata times are stored."""
     fixed = os.environ.get("PRATA_NOW")
-    moment = datetime.fromisoformat(fixed) if fixed else datetime.now(UTC)
+    return in_utc(datetime.fromisoformat(fixed) if fixed else datetime.now(UTC))
+
+
+def in_utc(moment: datetime) -> datetime:
+    """Without a zone, as all metadata times are stored. A moment that has none is taken to be UTC already."""
     return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment

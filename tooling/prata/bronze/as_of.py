@@ -2,8 +2,9 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 
+from prata import clock
 from prata.bronze.limits import Unreadable
 
 _DIRECTIVES = {
@@ -27,8 +28,7 @@ def as_of_in_name(source_file: str, as_of_format: str) -> datetime:
             dates = set()
             for found in re.finditer(f"{start}(?=({pattern}){end})", text, re.IGNORECASE):
                 with suppress(ValueError, re.error):
-                    moment = datetime.strptime(found[1], as_of_format)
-                    dates.add(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment)
+                    dates.add(clock.in_utc(datetime.strptime(found[1], as_of_format)))
             if len(dates) > 1:
                 raise Unreadable(
                     f"its name has {len(dates)} dates of the form {as_of_format}."

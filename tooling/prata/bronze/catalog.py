@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prata.bronze.store import MANIFEST_FILE, batch_ids, entity_folder, read_manifests
+from prata.bronze.store import MANIFEST_FILE, data_batches, entity_folder, read_manifests, withdrawn_batches
 from prata.contract.model import Entity
 from prata.project import Project
+from prata.sql_text import quoted_name, text_literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -45,11 +46,8 @@ def attach_bronze(
 
 
 def data_files(project: Project, entity: Entity) -> list[Path]:
-    folder = entity_folder(project, entity)
-    manifests = read_manifests(project, entity)
-    decisions = {manifest.batch_id for manifest in manifests if manifest.kind != "data"}
-    withdrawn = {manifest.parent_batch_id for manifest in manifests if manifest.whole_batch}
-    batches = (folder / batch_id for batch_id in batch_ids(project, entity) if batch_id not in decisions)
+    folder, withdrawn = entity_folder(project, entity), withdrawn_batches(project, entity)
+    batches = (folder / batch_id for batch_id in data_batches(project, entity))
     files = (path for batch in batches for path in sorted(batch.glob("*.parquet")))
     return [path for path in files if path.parent.name not in withdrawn or _is_parquet(path)]
 
@@ -66,11 +64,11 @@ def _is_parquet(path: Path) -> bool:
 
 
 def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Entity) -> None:
-    if files := [_file_literal(path) for path in data_files(project, entity)]:
-        schema = f"bronze.{_quoted(entity.bronze_schema)}"
+    if files := [text_literal(glob.escape(str(path))) for path in data_files(project, entity)]:
+        schema = f"bronze.{quoted_name(entity.bronze_schema)}"
         connection.execute(f"create schema if not exists {schema}")
         connection.execute(
-            f"create or replace view {schema}.{_quoted(entity.name)} as"
+            f"create or replace view {schema}.{quoted_name(entity.name)} as"
             f" from read_parquet([{', '.join(files)}], union_by_name = true, hive_partitioning = false)"
         )
 
@@ -87,7 +85,8 @@ def manifest_texts(project: Project, entities: Iterable[Entity]) -> list[str]:
 def _create_manifests(connection: "DuckDBPyConnection", project: Project, entities: Iterable[Entity]) -> None:
     texts = ",".join(manifest_texts(project, entities))
     columns = ", ".join(
-        f"try_cast(item {'->>' if kind in ('varchar', 'timestamp') else '->'} '{name}' as {kind}) as {_quoted(name)}"
+        f"try_cast(item {'->>' if kind in ('varchar', 'timestamp') else '->'} '{name}' as {kind})"
+        f" as {quoted_name(name)}"
         for name, kind in MANIFEST_TYPES.items()
     )
     connection.execute("create schema if not exists bronze.control")
@@ -96,11 +95,3 @@ def _create_manifests(connection: "DuckDBPyConnection", project: Project, entiti
         " from (select unnest(json_extract(?, '$[*]')) as item)",
         [f"[{texts}]"],
     )
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def _file_literal(path: Path) -> str:
-    return "'" + glob.escape(str(path)).replace("'", "''") + "'"

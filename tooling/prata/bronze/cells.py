@@ -14,14 +14,14 @@ from prata.bronze.records import Records, Row, hash_texts, typed_mark
 _ESCAPES = (("\\", "\\\\"), ("\t", "\\t"), ("\n", "\\n"), ("\r", "\\r"))
 
 
-class JsonNumber(str):
+class NumberText(str):
     """A number's exact text."""
 
     __slots__ = ()
 
 
 def is_typed(value: object) -> bool:
-    return isinstance(value, int | float | Decimal | date | JsonNumber)
+    return isinstance(value, int | float | Decimal | date | NumberText)
 
 
 def cell_text(value: object) -> str | None:
@@ -64,7 +64,7 @@ def json_text(value: object) -> str:
     if isinstance(value, list | tuple):
         return "[" + ",".join(map(json_text, value)) + "]"
     text = cell_text(value)
-    is_bare = isinstance(value, int | float | Decimal | JsonNumber)
+    is_bare = isinstance(value, int | float | Decimal | NumberText)
     return text if text and is_bare else json.dumps(text, ensure_ascii=False)
 
 

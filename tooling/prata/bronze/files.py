@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from prata.bronze import store
 from prata.bronze.as_of import as_of_in_name
-from prata.bronze.environment import expand_variables, without_credentials
+from prata.bronze.environment import expand_variables
 from prata.bronze.history import History
 from prata.bronze.limits import Unreadable
-from prata.bronze.locations import SourceFile, local_files
+from prata.bronze.locations import SourceFile, local_files, without_credentials
 from prata.bronze.manifest import reduced_header
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.results import IngestProblem, Outcome, Skipped
@@ -52,7 +52,7 @@ def land_files(project: Project, entity: Entity, source: FileSource, load_id: st
 def known_names(entity: Entity) -> frozenset[str]:
     if entity.rules is None:
         return frozenset()
-    headers = [header for column in entity.rules.columns for header in column.source or (column.name,)]
+    headers = [header for column in entity.rules.columns for header in column.headers]
     return frozenset(map(reduced_header, (*headers, *entity.rules.ignore_columns)))
 
 

@@ -10,8 +10,6 @@ from prata.contract.model import Entity, FileSource
 from prata.errors import ExitStatus, PrataError
 from prata.project import Project
 
-__all__ = ["IngestResult", "ingest_entities"]
-
 
 def ingest_entities(project: Project, entities: Iterable[Entity]) -> tuple[IngestResult, ...]:
     """One file's or entity's trouble is a problem in its result, and stops no other."""

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -73,3 +74,9 @@ def _name(root: Path, path: Path) -> str:
         return os.fsencode(name).decode()
     except UnicodeDecodeError:  # Copied from an old Windows share.
         return os.fsencode(name).decode("latin-1")
+
+
+def without_credentials(text: str) -> str:
+    """Takes the user, the password and the query string (which may be a signature) out of each URL in `text`."""
+    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    return re.sub(r"(://[^?\s]*)\?[^\s='\"]*=[^\s'\"]*", r"\1", text)

@@ -9,9 +9,8 @@ from typing import Any
 
 import fsspec
 
-from prata.bronze.environment import without_credentials
 from prata.bronze.limits import MIB
-from prata.bronze.locations import SourceFile, is_passed_over
+from prata.bronze.locations import SourceFile, is_passed_over, without_credentials
 from prata.contract.model import Entity
 from prata.errors import DataError, RetryableError, UsageError
 

@@ -45,6 +45,16 @@ def read_manifests(project: Project, entity: Entity) -> tuple[Manifest, ...]:
     return tuple(manifest for manifest in found if manifest)
 
 
+def data_batches(project: Project, entity: Entity) -> list[str]:
+    """Those with a damaged manifest too."""
+    decisions = {manifest.batch_id for manifest in read_manifests(project, entity) if manifest.kind != "data"}
+    return [batch_id for batch_id in batch_ids(project, entity) if batch_id not in decisions]
+
+
+def withdrawn_batches(project: Project, entity: Entity) -> set[str | None]:
+    return {manifest.parent_batch_id for manifest in read_manifests(project, entity) if manifest.whole_batch}
+
+
 def _read_manifest(path: Path) -> Manifest | None:
     try:
         content = json.loads(path.read_bytes())

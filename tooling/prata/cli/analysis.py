@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from prata.cli.options import format_option, pass_project, selection_argument, utf8_text
-from prata.cli.output import counted, print_json, say
+from prata.cli.output import print_json, say
 from prata.errors import ExitStatus
+from prata.plurals import counted
 
 if TYPE_CHECKING:
     from prata.project import Project

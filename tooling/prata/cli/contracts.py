@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import click
 
 from prata.cli.options import format_option, pass_project
-from prata.cli.output import complain, counted, print_json, say
+from prata.cli.output import complain, print_json, say
 from prata.errors import ExitStatus
+from prata.plurals import counted
 
 if TYPE_CHECKING:
     from prata.contract.model import Problem

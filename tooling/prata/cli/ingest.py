@@ -8,6 +8,7 @@ import click
 
 from prata.cli.options import format_option, pass_project, selection_argument
 from prata.cli.output import complain, print_json, say
+from prata.plurals import counted
 
 if TYPE_CHECKING:
     from prata.bronze.results import IngestResult
@@ -45,11 +46,11 @@ def print_ingest(results: Sequence["IngestResult"]) -> None:
 def _print_files(result: "IngestResult") -> None:
     if len(result.landed) > _MOST_LINES:
         rows = sum(manifest.record_count for manifest in result.landed)
-        say(f"{result.entity}: landed {len(result.landed):,} files, {_rows(rows)}")
+        say(f"{result.entity}: landed {len(result.landed):,} files, {counted(rows, 'row')}")
     else:
         for manifest in result.landed:
             replaces = f", in place of {manifest.parent_batch_id}" if manifest.parent_batch_id else ""
-            rows_as = f"{_rows(manifest.record_count)}, as batch {manifest.batch_id}"
+            rows_as = f"{counted(manifest.record_count, 'row')}, as batch {manifest.batch_id}"
             line = manifest.read_as.get("header_line", 1)
             header = f" (header on line {line})" if line != 1 else ""
             say(f"{result.entity}: landed {manifest.source_file}{header}, {rows_as}{replaces}")
@@ -59,10 +60,6 @@ def _print_files(result: "IngestResult") -> None:
     for item in result.skipped:
         if not item.is_landed or len(known) <= _MOST_LINES:
             say(f"{result.entity}: skipped {item.source_file}: {item.why}", None if item.is_landed else "yellow")
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'' if count == 1 else 's'}"
 
 
 COMMANDS = [ingest]

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from prata.cli.options import format_option, pass_project, shared_options, utf8_text
-from prata.cli.output import counted, print_table, say
+from prata.cli.output import print_table, say
 from prata.cli.pipeline import print_summary
+from prata.plurals import counted
 
 if TYPE_CHECKING:
     from prata.project import Project

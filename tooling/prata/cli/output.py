@@ -84,7 +84,3 @@ def _draw(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
         table.add_row(*(Text(_harmless(_cell(value))) for value in row))
     # Into a pipe, a folded cell would only break what reads it.
     Console(width=None if sys.stdout.isatty() else 100_000).print(table)
-
-
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -8,7 +8,8 @@ import click
 
 from prata.cli.ingest import print_ingest
 from prata.cli.options import format_option, pass_project, selection_argument
-from prata.cli.output import complain, counted, print_json, say
+from prata.cli.output import complain, print_json, say
+from prata.plurals import counted
 
 if TYPE_CHECKING:
     from prata.pipeline import EntityOutcome, RunResult

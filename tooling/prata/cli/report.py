@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 import click
 
 from prata.cli.options import pass_project
-from prata.cli.output import counted, say
+from prata.cli.output import say
+from prata.plurals import counted
 
 if TYPE_CHECKING:
     from prata.project import Project

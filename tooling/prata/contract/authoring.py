@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from prata.contract import templates
-from prata.contract.document import Fields, Unreadable, decode, read_document
+from prata.contract.document import Fields, UnreadableYaml, decode, read_document
 from prata.contract.identity import parse_identity
 from prata.contract.json_schema import CONTRACT_FILE, FLAT_FILE
 from prata.contract.load import FOLDER, parse_contracts, read_contract_files
@@ -19,6 +19,7 @@ from prata.contract.structure import check_structure
 from prata.contract.writing import Keys, to_yaml
 from prata.errors import UsageError
 from prata.project import Project
+from prata.whole_files import replacing
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,8 @@ class Edit:
 
     def write(self, root: Path) -> tuple[str, ...]:
         for name, content in self.files.items():
-            path = (root / name).resolve()
-            path.parent.mkdir(parents=True, exist_ok=True)
-            pending = path.with_name(f".{path.name}.tmp")
-            pending.write_bytes(content)
-            pending.replace(path)
+            with replacing((root / name).resolve()) as draft:
+                draft.write_bytes(content)
         return tuple(self.files)
 
 
@@ -114,7 +112,7 @@ def _item(text: str, indentation: str) -> str:
 
 
 def _well_formed(main: PurePosixPath, content: bytes) -> Fields:
-    with suppress(Unreadable):
+    with suppress(UnreadableYaml):
         document, problems = read_document(str(main), content)
         if (
             isinstance(document, Fields)

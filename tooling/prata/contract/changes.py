@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prata.contract.literals import comparable
-from prata.contract.load import load_valid_contracts
+from prata.contract.load import load_contracts
 from prata.contract.locales import date_order, decimal_mark
-from prata.contract.model import Column, Contracts, DataType, Entity, Place, Rules, is_pii
+from prata.contract.model import Column, Contracts, DataType, Entity, Place, Rules, is_pii, refuse_errors
 from prata.contract.naming import reduce_name
 from prata.contract.revisions import contracts_at
 
@@ -29,7 +29,8 @@ class Change:
 
 def breaking_changes(root: Path, git_ref: str, locale: str | None = None, timezone: str = "UTC") -> tuple[Change, ...]:
     """Every change since `git_ref`, by entity, the breaking ones first. The defaults given are today's."""
-    current = load_valid_contracts(root, locale, timezone)
+    current = load_contracts(root, locale, timezone)
+    refuse_errors(current.problems)
     return compare_contracts(contracts_at(root, git_ref), current)
 
 
@@ -100,7 +101,7 @@ def _reading(old: Entity, new: Entity, kinds: set[str]) -> _Differences:
 
 
 def _order(rules: Rules) -> tuple[str, ...]:
-    return tuple(f"{item.column} {'desc' if item.descending else 'asc'}" for item in rules.order_by)
+    return tuple(map(str, rules.order_by))
 
 
 def _rules(old: Rules, new: Rules) -> _Differences:
@@ -127,7 +128,7 @@ def _rules(old: Rules, new: Rules) -> _Differences:
 
 
 def _headers(column: Column) -> set[str]:
-    return {reduce_name(header) for header in column.source or (column.name,)}
+    return {reduce_name(header) for header in column.headers}
 
 
 def _columns(old: Rules, new: Rules) -> _Differences:

@@ -62,7 +62,7 @@ class Fields(dict[str, Any]):
         return bool(as_boolean(self.get(key) or ""))
 
 
-class Unreadable(Exception):
+class UnreadableYaml(Exception):
     def __init__(self, place: Place, message: str) -> None:
         self.problem = Problem(place, message)
 
@@ -72,14 +72,14 @@ def as_boolean(text: str) -> bool | None:
 
 
 def read_document(file: str, content: bytes) -> tuple[Any, list[Problem]]:
-    """The file's value, and the problems that do not stop its reading. Raises `Unreadable`."""
+    """The file's value, and the problems that do not stop its reading. Raises `UnreadableYaml`."""
     if len(content) > MAX_BYTES:
-        raise Unreadable(Place(file), f"the file is over {MAX_BYTES // 1_000_000} MB. Split it into smaller ones.")
+        raise UnreadableYaml(Place(file), f"the file is over {MAX_BYTES // 1_000_000} MB. Split it into smaller ones.")
     text = re.sub(r"\r\n?", "\n", decode(content))
     text = re.sub(r"(?m)^ *\t[ \t]*(?=#|$)", "", text)
     try:
         return _read_text(file, text)
-    except Unreadable:
+    except UnreadableYaml:
         tab = _TAB_INDENTATION.search(text)
         if tab is None or (reading := _only_reading_of_tabs(file, text)) is None:
             raise
@@ -91,7 +91,7 @@ def _only_reading_of_tabs(file: str, text: str) -> tuple[Any, list[Problem]] | N
     """Tabs are read as indentation where every usual width that gives YAML at all gives the same."""
     readings = []
     for width in (2, 4, 8):
-        with suppress(Unreadable):
+        with suppress(UnreadableYaml):
             readings.append(_read_text(file, _with_spaces(text, width)))
     return readings[0] if readings and all(other == readings[0] for other in readings) else None
 
@@ -109,7 +109,7 @@ def _read_text(file: str, text: str) -> tuple[Any, list[Problem]]:
     except yaml.YAMLError:
         odd = yaml.reader.Reader.NON_PRINTABLE.search(text)
         line = text.count("\n", 0, odd.start()) + 1 if odd else 1
-        raise Unreadable(Place(file, line), "a control character is here. Remove it, and save as UTF-8.") from None
+        raise UnreadableYaml(Place(file, line), "a control character is here. Remove it, and save as UTF-8.") from None
 
 
 def decode(content: bytes) -> str:
@@ -124,7 +124,7 @@ def decode(content: bytes) -> str:
         return content.decode("cp1252", errors="replace")
 
 
-def _syntax_problem(file: str, text: str, error: yaml.MarkedYAMLError) -> Unreadable:
+def _syntax_problem(file: str, text: str, error: yaml.MarkedYAMLError) -> UnreadableYaml:
     """Quotes nothing of the file, where a password may be."""
     lines = text.split("\n")
     mark = error.context_mark if "end of stream" in (error.problem or "") else error.problem_mark
@@ -142,7 +142,7 @@ def _syntax_problem(file: str, text: str, error: yaml.MarkedYAMLError) -> Unread
         fix = "Check the indentation and brackets, and quote a value that has `: ` or starts with %, *, {, [ or @."
         if error.context_mark and error.context_mark.line + 1 < number and "flow" in (error.context or ""):
             fix = f"Close the bracket opened on line {error.context_mark.line + 1}, or quote the values in it."
-    return Unreadable(Place(file, number), f"this is not valid YAML ({error.problem}). {fix}")
+    return UnreadableYaml(Place(file, number), f"this is not valid YAML ({error.problem}). {fix}")
 
 
 def text_at(value: str, place: Place, style: str = "") -> Text:
@@ -165,25 +165,27 @@ class _Reader:
         for event in self.events:
             if isinstance(event, yaml.DocumentStartEvent) and (value := self._value(next(self.events), 0)) != "":
                 if found is not None:
-                    raise Unreadable(value.place, "a second YAML document starts here. Remove the `---` above it.")
+                    raise UnreadableYaml(value.place, "a second YAML document starts here. Remove the `---` above it.")
                 found = value
         return found
 
     def _count(self, place: Place, depth: int, characters: int = 0) -> None:
         self.size += 1 + characters // _CHARACTERS_PER_VALUE
         if self.size > MAX_VALUES:
-            raise Unreadable(place, f"with its aliases expanded, the file has over {MAX_VALUES:,} values. Use fewer.")
+            raise UnreadableYaml(
+                place, f"with its aliases expanded, the file has over {MAX_VALUES:,} values. Use fewer."
+            )
         if depth > MAX_DEPTH:
-            raise Unreadable(place, f"the file nests over {MAX_DEPTH} levels deep. Flatten it.")
+            raise UnreadableYaml(place, f"the file nests over {MAX_DEPTH} levels deep. Flatten it.")
 
     def _value(self, event: Any, depth: int) -> Any:
         place = Place(self.file, event.start_mark.line + 1)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise Unreadable(place, "this `*` names no anchor above it. If it is a plain value, quote it.")
+                raise UnreadableYaml(place, "this `*` names no anchor above it. If it is a plain value, quote it.")
             return self._copy(self.anchors[event.anchor], place, depth)
         if event.tag and not _PLAIN_TAGS.fullmatch(event.tag):
-            raise Unreadable(place, "YAML reads a value that starts with `!` as a tag. Quote it.")
+            raise UnreadableYaml(place, "YAML reads a value that starts with `!` as a tag. Quote it.")
         self._count(place, depth, len(getattr(event, "value", "")))
         value: Any
         if isinstance(event, yaml.ScalarEvent):
@@ -207,7 +209,7 @@ class _Reader:
         fields, merged = Fields(place), []
         for key, value in _pairs(children):
             if not isinstance(key, Text):
-                raise Unreadable(key.place, "YAML reads `{{` or `[` here as a structure. Quote the value.")
+                raise UnreadableYaml(key.place, "YAML reads `{{` or `[` here as a structure. Quote the value.")
             if key == "<<" and not key.style:
                 merged += value if isinstance(value, Items) else [value]
             elif key in fields:
@@ -218,7 +220,7 @@ class _Reader:
                 fields.put(key, None if is_null else value, key.place)
         for other in merged:
             if not isinstance(other, Fields):
-                raise Unreadable(other.place, "`<<` merges maps only. Give it the alias of one, like `<<: *base`.")
+                raise UnreadableYaml(other.place, "`<<` merges maps only. Give it the alias of one, like `<<: *base`.")
             for name in other:
                 if name not in fields:
                     fields.put(name, other[name], other.at(name))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from prata.contract import templates
-from prata.contract.document import MAX_BYTES, Fields, Unreadable, read_document, text_at
+from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document, text_at
 from prata.contract.entities import Inherited, merge_flat_file, read_entity
 from prata.contract.findings import Findings
 from prata.contract.identity import Identity, parse_identity
@@ -16,8 +16,8 @@ from prata.contract.passwords import find_passwords, redact
 from prata.contract.relations import Candidate, check_references, check_tables_are_distinct
 from prata.contract.structure import check_structure
 from prata.contract.suggest import suggestion
-from prata.errors import UsageError
-from prata.project import SETTINGS_FILE
+from prata.project import Project
+from prata.settings import SETTINGS_FILE
 
 FOLDER = "contracts"
 SUFFIXES = (".yml", ".yaml")
@@ -35,12 +35,8 @@ def load_contracts(root: Path, locale: str | None = None, timezone: str = "UTC")
     return replace(contracts, problems=(*problems, *contracts.problems))
 
 
-def load_valid_contracts(root: Path, locale: str | None = None, timezone: str = "UTC") -> Contracts:
-    """For what cannot go on with a bad contract: raises `UsageError` with every error."""
-    contracts = load_contracts(root, locale, timezone)
-    if contracts.errors:
-        raise UsageError("\n".join(map(str, contracts.errors)))
-    return contracts
+def load_project_contracts(project: Project) -> Contracts:
+    return load_contracts(project.root, project.settings.locale, project.settings.timezone)
 
 
 def read_contract_files(root: Path) -> tuple[dict[str, bytes], list[Problem]]:
@@ -101,7 +97,7 @@ class _Loader:
     def _document(self, path: PurePosixPath, findings: Findings) -> Fields | None:
         try:
             document, problems = read_document(str(path), self.files[str(path)])
-        except Unreadable as error:
+        except UnreadableYaml as error:
             findings.append(error.problem)
             return None
         findings += [*problems, *find_passwords(document)]

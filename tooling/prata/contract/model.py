@@ -1,10 +1,12 @@
 """What a contract says, with every default, tag and template difference already resolved."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import StrEnum
 from typing import Literal
+
+from prata.errors import UsageError
 
 Tags = Mapping[str, str]
 Kind = Literal["string", "integer", "decimal", "double", "boolean", "date", "timestamp"]
@@ -36,6 +38,11 @@ class Problem:
 
     def __str__(self) -> str:
         return f"{self.place}: {self.severity}: {self.message}"
+
+
+def refuse_errors(problems: Iterable[Problem]) -> None:
+    if errors := [str(problem) for problem in problems if problem.severity == "error"]:
+        raise UsageError("\n".join(errors))
 
 
 class Strategy(StrEnum):
@@ -86,12 +93,20 @@ class Column:
     references: str | None = None
     """`domain.entity.column`."""
 
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """Those that it may be read from."""
+        return self.source or (self.name,)
+
 
 @dataclass(frozen=True)
 class Ordering:
     column: str
     """A contract column or a `_metadata_*` one."""
     descending: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.column} {'desc' if self.descending else 'asc'}"
 
 
 @dataclass(frozen=True)
@@ -194,6 +209,15 @@ class Entity:
     @property
     def model_name(self) -> str:
         return f"{self.schema}__{self.name}"
+
+    @property
+    def bronze_table(self) -> str:
+        return f"bronze.{self.bronze_schema}.{self.name}"
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        """Empty for an entity that stops at Bronze."""
+        return self.rules.columns if self.rules else ()
 
     @property
     def owner(self) -> str | None:

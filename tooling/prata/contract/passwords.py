@@ -16,7 +16,7 @@ _IN_URL = re.compile(r"://[^/:\s]{0,200}:(?!\d{1,5}[/?])([^@\n]{1,500})@")
 _IN_PARAMETER = re.compile(
     rf"(?i)(?:^|[?&;\s=_-])(?:{_WORDS}|sslpassword|secret_access_key|sig|signature) *= *([^&;\s]+)"
 )
-_VARIABLE = re.compile(r"\$\{\w+\}")
+VARIABLE = re.compile(r"\$\{(\w+)\}")
 _FREE_OF_SECRETS = ("pattern", "checks")
 _MESSAGE = "a password is written here. Put `${VAR}` in its place, set VAR in the environment, and change the password."
 
@@ -49,5 +49,5 @@ def _places(value: Any, key: str, in_connection: bool) -> Iterator[Place]:
             secrets += _IN_PARAMETER.findall(unquote(value))
         if in_connection and value and _SECRET_KEY.fullmatch(snake_case(key)):
             secrets.append(value)
-        if any(not _VARIABLE.fullmatch(secret) for secret in secrets):
+        if any(not VARIABLE.fullmatch(secret) for secret in secrets):
             yield value.place

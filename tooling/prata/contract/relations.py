@@ -22,7 +22,7 @@ def check_tables_are_distinct(candidates: Sequence[Candidate]) -> None:
     writers: dict[str, Candidate] = {}
     for candidate in candidates:
         entity = candidate.entity
-        for table in (entity.id, f"bronze.{entity.bronze_schema}.{entity.name}") if entity.name else ():
+        for table in (entity.id, entity.bronze_table) if entity.name else ():
             first = writers.setdefault(table, candidate)
             if first is not candidate:
                 message = f"{first.entity.place} and {entity.place} would both write `{table}`. Rename one entity."
@@ -34,7 +34,7 @@ def check_tables_are_distinct(candidates: Sequence[Candidate]) -> None:
 def check_references(candidates: Sequence[Candidate], unread_schemas: set[str]) -> None:
     by_id = {candidate.entity.id: candidate for candidate in candidates}
     for candidate in candidates:
-        for column in candidate.entity.rules.columns if candidate.entity.rules else ():
+        for column in candidate.entity.columns:
             if column.references is not None and column.references.partition(".")[0] not in unread_schemas:
                 place = candidate.fields.section("columns").section(column.name).at("references")
                 _check_reference(column, place, by_id, candidate.findings)

@@ -3,11 +3,11 @@
 import subprocess
 from pathlib import Path, PurePosixPath
 
-from prata.contract.document import MAX_BYTES, Fields, Unreadable, read_document
+from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document
 from prata.contract.load import FOLDER, is_contract_file, parse_contracts
 from prata.contract.model import Contracts
 from prata.errors import UsageError
-from prata.project import SETTINGS_FILE
+from prata.settings import SETTINGS_FILE
 
 
 def contracts_at(root: Path, git_ref: str) -> Contracts:
@@ -30,7 +30,7 @@ def contracts_at(root: Path, git_ref: str) -> Contracts:
 def _settings(content: bytes) -> dict[str, str]:
     try:
         document, _ = read_document(SETTINGS_FILE, content)
-    except Unreadable:
+    except UnreadableYaml:
         return {}
     fields = document if isinstance(document, Fields) else {}
     return {key: str(value) for key, value in fields.items() if isinstance(value, str)}

@@ -156,7 +156,7 @@ def _check_named_columns(entity: Fields, rules: Rules, findings: Findings) -> No
             findings.warn(header.place, message)
     cursor = entity.get("cursor_column")
     if cursor and rules.on_schema_drift == "block" and not entity.broken:
-        read = [header for column in rules.columns for header in column.source or [column.name]]
+        read = [header for column in rules.columns for header in column.headers]
         if reduce_name(cursor) not in map(reduce_name, (*read, *rules.ignore_columns)):
             fix = suggestion(cursor, read, "Add it to `data_types` or to `ignore_columns`.")
             findings.error(cursor.place, f"the cursor `{cursor}` is not a column of the contract. {fix}")

@@ -84,7 +84,7 @@ def _source_keys(entity: Entity) -> Keys:
 
 
 def _rule_keys(rules: Rules, tags: Tags) -> Keys:
-    order_by = [f"{item.column} {'desc' if item.descending else 'asc'}" for item in rules.order_by]
+    order_by = list(map(str, rules.order_by))
     defaults = Rules(())
     policies = ("on_invalid_record", "on_schema_drift", "max_reject_percent", "min_quality_score")
     nulls: Keys = {} if rules.evolved_null_values is None else {"null_values": list(rules.evolved_null_values)}

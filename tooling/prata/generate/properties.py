@@ -5,8 +5,8 @@ from typing import Any
 
 from prata.contract.model import OWNER_TAG, Column, Entity, Rules, Strategy, Tags
 from prata.generate.models import QUARANTINE_MODEL, source_name
-from prata.generate.quoting import inert, jinja_literal, to_yaml
-from prata.project import DEFAULT_BRONZE_ROOT, Settings
+from prata.generate.quoting import dbt_yaml, inert, jinja_literal
+from prata.settings import DEFAULT_BRONZE_ROOT, Settings
 
 _QUARANTINE_DESCRIPTION = "Each rejected record and each held batch, with its reason."
 
@@ -57,7 +57,7 @@ def source_properties(entities: Sequence[Entity], settings: Settings) -> str:
         "schema": first.bronze_schema,
         "tables": [_source_table(entity, settings) for entity in entities],
     }
-    return to_yaml({"sources": [source]})
+    return dbt_yaml({"sources": [source]})
 
 
 def _tests(entity: Entity, rules: Rules) -> Iterator[tuple[str, str, dict[str, Any]]]:
@@ -94,12 +94,12 @@ def model_properties(entity: Entity) -> str:
         for test, dimension, arguments in _tests(entity, entity.rules)
     ]
     model = _described(entity.model_name, entity.description, {"meta": _meta(entity.tags)})
-    return to_yaml({"models": [model | {"columns": list(map(_column, entity.rules.columns)), "data_tests": tests}]})
+    return dbt_yaml({"models": [model | {"columns": list(map(_column, entity.rules.columns)), "data_tests": tests}]})
 
 
 def quarantine_properties() -> str:
     records = {"name": "records", "description": _QUARANTINE_DESCRIPTION}
-    return to_yaml(
+    return dbt_yaml(
         {
             "sources": [{"name": "prata_quarantine", "schema": "quarantine", "tables": [records]}],
             "models": [{"name": QUARANTINE_MODEL, "description": _QUARANTINE_DESCRIPTION}],

@@ -29,7 +29,7 @@ def inert(text: str) -> str:
     return _JINJA_OPENER.sub("{{ '{' }}", text)
 
 
-def to_yaml(content: dict[str, Any]) -> str:
+def dbt_yaml(content: dict[str, Any]) -> str:
     class Dumper(yaml.SafeDumper):
         def ignore_aliases(self, data: Any) -> bool:
             return True

@@ -10,13 +10,14 @@ from pathlib import Path
 import jinja2
 
 from prata import packaged
-from prata.contract.load import load_contracts
+from prata.contract.load import load_project_contracts
 from prata.contract.locales import check_locale, check_timezone
 from prata.contract.naming import snake_case
 from prata.errors import UsageError
 from prata.generate.checks import SODA_CONFIGURATION
 from prata.generate.files import dbt_folder, generate_files
-from prata.project import SETTINGS_FILE, Project, open_project
+from prata.project import Project, open_project
+from prata.settings import SETTINGS_FILE
 
 _TEMPLATES = {
     "dbt_project.yml": "dbt_project.yml",
@@ -70,7 +71,7 @@ def init_project(root: Path, locale: str | None = None, timezone: str | None = N
             added.append(path)
     if example:
         added += _add_example(project)
-    contracts = load_contracts(root, project.settings.locale, project.settings.timezone)
+    contracts = load_project_contracts(project)
     advice = [*_advice(project), *_engine_advice(project)]
     if contracts.errors:
         advice.append("contracts/: some have errors. Mend what `prata validate` lists, then run `prata generate`.")
@@ -104,7 +105,7 @@ def _text(path: Path) -> str:
 
 
 def _own_schema_macro(project: Project) -> Path | None:
-    folders = project.dbt_project.get("macro-paths") or ["macros"]
+    folders = project.dbt_folders("macro")
     macros = (path for folder in folders for path in sorted((project.root / folder).rglob("*.sql")))
     return next((path for path in macros if _SCHEMA_MACRO.search(_text(path))), None)
 

@@ -8,6 +8,7 @@ from typing import Any
 import duckdb
 
 from prata.contract.model import DataType
+from prata.sql_text import quoted_name
 from prata.warehouse.macros import Macros
 
 Reading = Mapping[str, str | None]
@@ -16,10 +17,6 @@ Trial = tuple[str, DataType]
 """A Bronze column, and the type to read it as."""
 SAMPLE_VALUES = 1_000
 _SAMPLE_ROWS = 50_000
-
-
-def _quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 class Bench:
@@ -40,7 +37,7 @@ class Bench:
     def read_sample(self, names: Sequence[str], types: Sequence[DataType]) -> None:
         """Reads some values of every column as each type, with no locale, into `trial`. `_origin` is the column."""
         cells = ", ".join(
-            f"{{'name': {n}, 'raw': {_quoted(name)}, 'typed': {_is_typed(name)}}}" for n, name in enumerate(names)
+            f"{{'name': {n}, 'raw': {quoted_name(name)}, 'typed': {_is_typed(name)}}}" for n, name in enumerate(names)
         )
         rows = max(SAMPLE_VALUES, min(_SAMPLE_ROWS, 2_000_000 // len(names)))
         self._database.execute(f"""
@@ -55,7 +52,9 @@ class Bench:
 
     def read_all(self, trials: Sequence[Trial], reading: Reading) -> None:
         """Reads every record as a load would, into `trial`. `_origin` is the batch."""
-        cells = [f"{_quoted(name)} as raw_{i}, {_is_typed(name)} as typed_{i}" for i, (name, _) in enumerate(trials)]
+        cells = [
+            f"{quoted_name(name)} as raw_{i}, {_is_typed(name)} as typed_{i}" for i, (name, _) in enumerate(trials)
+        ]
         origin = "_metadata_batch_id as _origin, _metadata_source_record_hash as _record"
         rows = f"select {origin}, {', '.join(cells)} from records"
         keep = ["_origin", "_record", *(f"{part}_{i}" for i in range(len(trials)) for part in ("raw", "typed"))]

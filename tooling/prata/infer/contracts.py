@@ -14,7 +14,7 @@ from prata.bronze.manifest import Manifest
 from prata.contract.authoring import Edit, NewEntity, add_entities, add_flat_file, contract_text, flat_file_text
 from prata.contract.entities import MAX_NAME_LENGTH
 from prata.contract.identity import parse_identity
-from prata.contract.load import load_contracts, parse_contracts
+from prata.contract.load import load_project_contracts, parse_contracts
 from prata.contract.model import Contracts, Entity, FileSource
 from prata.contract.naming import snake_case
 from prata.contract.passwords import redact
@@ -41,7 +41,7 @@ class Draft:
 
 def infer_contract(project: Project, subject: str, write: str | None = None, name: str | None = None) -> Draft:
     """`subject` is a path or an entity. `write` is the contract's name, which for an entity may be empty."""
-    contracts = load_contracts(project.root, project.settings.locale, project.settings.timezone)
+    contracts = load_project_contracts(project)
     entity = next((item for item in contracts.entities if item.id == subject.lower()), None)
     if entity:
         return _from_entity(project, entity, write)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from prata import packaged
 from prata.contract.writing import to_yaml
-from prata.project import Project, TargetSettings
+from prata.project import Project
+from prata.settings import TargetSettings
 from prata.warehouse.macros import Macros, open_macros
 
 _NAME = "prata_scratch"

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from prata.contract.document import Fields, Items, Text, Unreadable, read_document
+from prata.contract.document import Fields, Items, Text, UnreadableYaml, read_document
 from prata.contract.writing import present
 from prata.odcs.elements import Element
 
@@ -78,7 +78,7 @@ def _as_written(rule: Element) -> list[Any]:
     if isinstance(checks, Text):
         try:
             checks, _ = read_document("", checks.encode())
-        except Unreadable:
+        except UnreadableYaml:
             return []
     # A map that has a `type` is in the format of Soda's contracts, which is not SodaCL.
     if not checks or (isinstance(checks, Fields) and (len(checks) > 1 or "type" in checks)):

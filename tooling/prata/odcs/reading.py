@@ -5,16 +5,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from prata.contract.document import Fields, Unreadable, read_document
+from prata.contract.document import Fields, UnreadableYaml, read_document
 from prata.contract.identity import parse_identity
 from prata.contract.locales import check_timezone
-from prata.contract.model import OWNER_TAG
+from prata.contract.model import OWNER_TAG, refuse_errors
 from prata.contract.naming import snake_case
 from prata.contract.writing import Keys, present
 from prata.errors import UsageError
 from prata.odcs.elements import Element, Omission
 from prata.odcs.properties import Property, read_properties, read_tags
 from prata.odcs.quality import read_checks, take_valid_values
+from prata.sql_text import quoted_name
 
 _FILE_SERVERS = ("local", "s3", "azure", "sftp")
 _DATABASE_SERVERS = (
@@ -42,10 +43,9 @@ def translate(file: str, content: bytes, stem: str | None = None) -> Translation
 def _root(file: str, content: bytes) -> Element:
     try:
         document, problems = read_document(file, content)
-    except Unreadable as error:
+    except UnreadableYaml as error:
         raise UsageError(str(error.problem)) from None
-    if errors := [str(problem) for problem in problems if problem.severity == "error"]:
-        raise UsageError("\n".join(errors))
+    refuse_errors(problems)
     root = Element(document) if isinstance(document, Fields) else None
     if root is None or root.text("kind") != "DataContract" or not (root.text("apiVersion") or "").startswith("v3."):
         raise UsageError(
@@ -117,7 +117,7 @@ class _Translator:
         physical = table.text("physicalName") or table.text("name") or name
         if config["source_type"] == "relational":
             parts = [part for part in (self.server.text("schema"), *physical.split(".")) if part][-2:]
-            quoted = [part if re.fullmatch(r"\w+", part) else '"' + part.replace('"', '""') + '"' for part in parts]
+            quoted = [part if re.fullmatch(r"\w+", part) else quoted_name(part) for part in parts]
             return {"query": f"select * from {'.'.join(quoted)}"}
         path = self.server.peek("path") or self.server.peek("location") or ""
         if "{model}" in path or (path and len(self.tables) == 1):

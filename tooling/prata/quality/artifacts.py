@@ -12,7 +12,7 @@ from typing import Any
 from prata import clock
 from prata.project import Project
 from prata.quality.assets import store_manifest
-from prata.quality.manifest import ENTITY_KIND, Manifest
+from prata.quality.manifest import ENTITY_KIND, DbtManifest
 from prata.quality.meta import digest, ensure_meta, read_rows
 from prata.quality.privacy import without_values
 from prata.quality.results import Result, State, read_results, store_results
@@ -71,9 +71,9 @@ def _read(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() else b""
 
 
-def _parse_manifest(content: bytes, project: Project) -> Manifest | None:
+def _parse_manifest(content: bytes, project: Project) -> DbtManifest | None:
     try:
-        manifest = Manifest(json.loads(content))
+        manifest = DbtManifest(json.loads(content))
         manifest.ancestors()
     except (ValueError, KeyError, TypeError, graphlib.CycleError):
         project.progress("passing over dbt's manifest.json, which cannot be read; `dbt build` writes it again")
@@ -82,7 +82,7 @@ def _parse_manifest(content: bytes, project: Project) -> Manifest | None:
     return manifest if same_engine and manifest.target in (None, project.target) else None
 
 
-def _parse_run(content: bytes, manifest: Manifest, project: Project) -> Outcome | None:
+def _parse_run(content: bytes, manifest: DbtManifest, project: Project) -> Outcome | None:
     try:
         run: Outcome = json.loads(content)
         arguments, outcomes, _ = run["args"], run["results"], run["metadata"]["invocation_id"]
@@ -95,7 +95,7 @@ def _parse_run(content: bytes, manifest: Manifest, project: Project) -> Outcome 
     return None if is_elsewhere or arguments.get("target") not in (None, project.target) else run
 
 
-def _store_run(warehouse: Warehouse, manifest: Manifest, run: Outcome | None) -> None:
+def _store_run(warehouse: Warehouse, manifest: DbtManifest, run: Outcome | None) -> None:
     outcomes = {outcome["unique_id"]: outcome for outcome in run["results"]} if run else {}
     owners = {row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")}
     previous = {result.control_id: result for result in read_results(warehouse)}
@@ -112,7 +112,7 @@ def _store_run(warehouse: Warehouse, manifest: Manifest, run: Outcome | None) ->
     )
 
 
-def _executions(manifest: Manifest, run: Outcome) -> Iterator[dict[str, object]]:
+def _executions(manifest: DbtManifest, run: Outcome) -> Iterator[dict[str, object]]:
     for outcome in run["results"]:
         if outcome["unique_id"] in manifest.built:
             yield {
@@ -128,7 +128,7 @@ def _executions(manifest: Manifest, run: Outcome) -> Iterator[dict[str, object]]
 
 
 def _test_results(
-    manifest: Manifest, run: Outcome, owners: Mapping[str, str | None], known: set[str]
+    manifest: DbtManifest, run: Outcome, owners: Mapping[str, str | None], known: set[str]
 ) -> Iterator[Result]:
     outcomes = {outcome["unique_id"]: outcome for outcome in run["results"]}
     for test in manifest.tests:
@@ -155,7 +155,7 @@ def _test_results(
         )
 
 
-def _failed_builds(manifest: Manifest, run: Outcome, owners: Mapping[str, str | None]) -> Iterator[Result]:
+def _failed_builds(manifest: DbtManifest, run: Outcome, owners: Mapping[str, str | None]) -> Iterator[Result]:
     for outcome in run["results"]:
         key = outcome["unique_id"]
         if key in manifest.built and outcome["status"] == "error":

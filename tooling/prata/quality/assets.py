@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prata.contract.model import Entity
-from prata.quality.manifest import ENTITY_KIND, SILVER_LAYER, Manifest
+from prata.quality.manifest import ENTITY_KIND, SILVER_LAYER, DbtManifest
 from prata.quality.meta import read_rows, store_if_changed
 from prata.warehouse.base import Warehouse
 
 _BRONZE_TABLE = re.compile(r"bronze\.\w+\.")
 
 
-def store_manifest(warehouse: Warehouse, manifest: Manifest) -> None:
+def store_manifest(warehouse: Warehouse, manifest: DbtManifest) -> None:
     entities = {row["activo"]: row for row in read_rows(warehouse, "meta.activos") if row["tipo"] == ENTITY_KIND}
     assets = dict(entities)
     for row in manifest.assets():
@@ -64,8 +64,8 @@ def store_entities(warehouse: Warehouse, entities: Sequence[Entity]) -> None:
 
 
 def _tags(entity: Entity) -> Iterator[dict[str, str | None]]:
-    columns = [(column.name, column.tags) for column in (entity.rules.columns if entity.rules else ())]
-    table = entity.id if entity.rules else f"bronze.{entity.bronze_schema}.{entity.name}"
+    columns = [(column.name, column.tags) for column in entity.columns]
+    table = entity.id if entity.rules else entity.bronze_table
     for column, tags in [(None, entity.tags), *columns]:
         for name, value in tags.items():
             yield {"activo": table, "columna": column, "etiqueta": name, "valor": value}

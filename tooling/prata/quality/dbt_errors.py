@@ -24,7 +24,7 @@ def without_personal_values(
 
 
 def _has_personal_data(entity: Entity) -> bool:
-    return is_pii(entity.tags) or any(is_pii(column.tags) for column in (entity.rules.columns if entity.rules else ()))
+    return is_pii(entity.tags) or any(is_pii(column.tags) for column in entity.columns)
 
 
 def _erase_from_log(project: Project, messages: Sequence[str]) -> None:

@@ -101,7 +101,7 @@ def _doubts(config: Any, entity: Entity | None, has_owner: bool) -> Iterator[str
 def _owned_models(project: Project) -> set[str]:
     """Users' dbt models that name an owner. Read from their files, since dbt may not have run yet."""
     owned: set[str] = set()
-    for folder in project.dbt_project.get("model-paths") or ["models"]:
+    for folder in project.dbt_folders("model"):
         for path in (project.root / folder).rglob("*.*"):
             if not path.is_file() or is_generated(path):
                 continue

@@ -35,7 +35,7 @@ class DbtTest:
     file: str
 
 
-class Manifest:
+class DbtManifest:
     def __init__(self, content: Mapping[str, Any]) -> None:
         self.metadata: Node = content["metadata"]
         self._nodes: dict[str, Node] = content["nodes"]

@@ -7,8 +7,9 @@ from typing import Any
 
 from prata.contract.durations import parse_duration
 from prata.errors import UsageError
-from prata.project import SETTINGS_FILE, Project
+from prata.project import Project
 from prata.quality.views import view_definitions
+from prata.settings import SETTINGS_FILE
 from prata.warehouse.base import Warehouse
 
 FORMAT_VERSION = 1

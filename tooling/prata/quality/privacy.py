@@ -59,10 +59,10 @@ class PersonalData:
                 self._classify(row["activo"], row["columna"], {CLASSIFICATION_TAG: row["valor"]})
         for entity in entities:
             self._classify(entity.id, None, entity.tags)
-            for column in entity.rules.columns if entity.rules else ():
+            for column in entity.columns:
                 self._classify(entity.id, column.name, column.tags)
         self._holders = {table for table, columns in self._classified.items() if any(columns.values())}
-        self._holders |= {f"bronze.{each.bronze_schema}.{each.name}" for each in entities if each.id in self._holders}
+        self._holders |= {each.bronze_table for each in entities if each.id in self._holders}
         self.exists = bool(self._holders)
         if self._holders & self._entities:
             self._holders.add("quarantine.records")

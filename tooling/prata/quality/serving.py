@@ -51,7 +51,7 @@ def _publish(warehouse: Warehouse, entity: Entity, path: Path) -> None:
     warehouse.query("create schema if not exists serving")
     warehouse.query(f"create or replace table {table} as select * from {warehouse.relation(entity.id)}")
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.part")
+    draft = path.with_name(f".{path.name}.part")  # Always this name, so a killed run's large draft is written over.
     try:
         warehouse.write_parquet(f"select * from {table}", draft)
         draft.replace(path)

@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ import jinja2
 from prata import clock
 from prata.contract.model import Entity
 from prata.errors import UsageError
+from prata.plurals import counted
 from prata.project import Project
 from prata.quality.meta import default_max_age
 from prata.report import attention, wording
@@ -22,6 +22,7 @@ from prata.report.facts import Facts
 from prata.report.tables import Standing, describe_tables, loose_checks
 from prata.report.trends import STRIP_DAYS
 from prata.warehouse.connect import open_warehouse
+from prata.whole_files import replacing
 
 DEFAULT_FILE = "report.html"
 _DOCTYPE = b"<!doctype html"
@@ -58,7 +59,7 @@ def write_report(project: Project, entities: Sequence[Entity], out: Path | None 
         troubled=troubled,
         loose_checks=others,
     )
-    _write_whole(path.resolve(), page)
+    _write(path.resolve(), page)
     return Report(path.resolve(), len(tables), len(troubled))
 
 
@@ -73,7 +74,7 @@ def _render(**values: object) -> str:
     phrases = (
         wording.ago,
         wording.count,
-        wording.counted,
+        counted,
         wording.duration,
         wording.measure,
         wording.moment,
@@ -106,14 +107,9 @@ def _check_replaceable(path: Path) -> None:
     raise UsageError(f"{path} exists and is not an HTML file, so it is left alone. Give --out another name.")
 
 
-def _write_whole(path: Path, page: str) -> None:
-    draft = path.with_name(f".prata-report.{os.getpid()}.tmp")
+def _write(path: Path, page: str) -> None:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        try:
+        with replacing(path) as draft:
             draft.write_text(page, encoding="utf-8", errors="replace", newline="\n")
-            draft.replace(path)
-        finally:
-            draft.unlink(missing_ok=True)
     except OSError as error:
         raise UsageError(f"{path} cannot be written: {error.strerror}. Mend that, or give --out FILE.") from None

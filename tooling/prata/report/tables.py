@@ -150,7 +150,7 @@ def _entity(project: Project, entity: Entity, facts: Facts, asset: TableReport |
         held=[_without_headers(batch) if is_personal else batch for batch in facts.held[name]],
         loads=facts.loads[name],
         quarantine=facts.quarantine[name],
-        upstream=asset.upstream or [f"bronze.{entity.bronze_schema}.{entity.name}"],
+        upstream=asset.upstream or [entity.bronze_table],
     )
 
 

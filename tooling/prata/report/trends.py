@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from prata import clock
+from prata.plurals import counted
 from prata.report.facts import Facts
 from prata.report.plots import Days, Scale, Series, Tick, bars, dots, line
-from prata.report.wording import count, counted, percent, short
+from prata.report.wording import count, percent, short
 from prata.silver.control import Row
 
 STRIP_DAYS = 30

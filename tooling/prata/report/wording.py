@@ -4,6 +4,7 @@ import math
 from datetime import datetime, timedelta
 
 from prata import clock
+from prata.plurals import counted
 from prata.quality.results import Result
 
 NOTHING = "–"
@@ -12,10 +13,6 @@ _UNITS = (("day", timedelta(days=1), 2), ("hour", timedelta(hours=1), 1), ("min"
 
 def count(number: int | None) -> str:
     return NOTHING if number is None else f"{number:,}"
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def short(number: float) -> str:

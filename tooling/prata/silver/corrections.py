@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from prata.bronze.limits import Unreadable
 from prata.bronze.lookup import LandedRecord, look_up
 from prata.bronze.manifest import name_columns
 from prata.bronze.readers.formats import read_file
@@ -15,7 +16,7 @@ from prata.bronze.readers.request import ReadRequest
 from prata.bronze.store import read_manifests
 from prata.contract.locales import decimal_mark, list_separator
 from prata.contract.model import Column, Entity
-from prata.errors import PrataError, UsageError
+from prata.errors import UsageError
 from prata.generate.rules import macro_rules
 from prata.project import Project
 from prata.silver import spreadsheet
@@ -136,7 +137,7 @@ def _corrected(records: _Records, row: Quarantined, edited: Sequence[Column], re
     cells, typed = dict(record.cells), set(record.typed)
     for column in edited:
         name = records.source(record, column) or f"+{column.name}"
-        headers.setdefault(name, (*column.source, column.name)[0])
+        headers.setdefault(name, column.headers[0])
         cells[name] = returned.cells[column.name]
         typed = typed | {name} if column.name in returned.typed else typed - {name}
     positions = tuple(position for position, name in enumerate(headers) if name in typed)
@@ -162,7 +163,7 @@ def _rows(path: Path) -> Iterator[tuple[list[str], list[str], frozenset[str], st
     with tempfile.TemporaryDirectory() as scratch:
         try:
             chunks = list(read_file(path, path.name, ReadRequest(known_names=frozenset({ID}), scratch=Path(scratch))))
-        except PrataError as error:
+        except Unreadable as error:
             raise UsageError(f"{path}: {error}") from None
     if not chunks or ID not in (header.strip() for header in chunks[0].headers):
         raise UsageError(

@@ -7,7 +7,7 @@ from typing import Any
 
 from prata.bronze.manifest import BatchKind
 from prata.bronze.records import Records, Row
-from prata.bronze.store import batch_ids, read_manifests
+from prata.bronze.store import data_batches, read_manifests, withdrawn_batches
 from prata.bronze.writer import open_writer
 from prata.contract.model import Entity
 from prata.contract.suggest import suggestion
@@ -55,16 +55,6 @@ def find_quarantined(project: Project, entity: Entity, places: dict[str, str]) -
         more = f" {len(unknown) - 1} more are unknown too." if unknown[1:] else ""
         raise UsageError(f"{places[unknown[0]]}: the quarantine_id {cause}.{more} Nothing was changed.")
     return {name: known[name] for name in places}
-
-
-def withdrawn_batches(project: Project, entity: Entity) -> set[str | None]:
-    return {manifest.parent_batch_id for manifest in read_manifests(project, entity) if manifest.whole_batch}
-
-
-def data_batches(project: Project, entity: Entity) -> list[str]:
-    """Those with a damaged manifest too."""
-    decisions = {manifest.batch_id for manifest in read_manifests(project, entity) if manifest.kind != "data"}
-    return [batch_id for batch_id in batch_ids(project, entity) if batch_id not in decisions]
 
 
 def check_batch(project: Project, entity: Entity, batch_id: str) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from prata.bronze.store import read_manifests
+from prata.bronze.store import data_batches, read_manifests, withdrawn_batches
 from prata.contract.model import Entity
 from prata.errors import UsageError
 from prata.generate.rules import macro_rules, transformation_version
@@ -48,8 +48,8 @@ class Request:
 
 def request_reprocess(project: Project, entity: Entity, selection: Selection, reason: str) -> Request:
     """Records the request, and any decision that comes with it, for the next build."""
-    withdrawn = decisions.withdrawn_batches(project, entity)
-    standing = [batch_id for batch_id in decisions.data_batches(project, entity) if batch_id not in withdrawn]
+    withdrawn = withdrawn_batches(project, entity)
+    standing = [batch_id for batch_id in data_batches(project, entity) if batch_id not in withdrawn]
     match selection:
         case Batch():
             mode, request = "batch", _one_batch(project, entity, selection, standing, reason)

@@ -13,16 +13,14 @@ from prata.bronze.catalog import attach_bronze
 from prata.contract.model import Entity
 from prata.errors import DataError, RetryableError
 from prata.project import Project
+from prata.sql_text import quoted_name
+from prata.sql_text import text_literal as text_literal
 from prata.warehouse.base import QueryError, Table, Warehouse
 
 _HOLDER = re.compile(r"lock is held in (.+? \(PID \d+\))")
 _EXPLAIN = re.compile(
     r"(?is)(\s|--[^\n]*\n|/\*.*?\*/)*explain\b(\s+analy[sz]e\b|\s*\(\s*(analy[sz]e|format)\b[^)]*\))?"
 )
-
-
-def text_literal(text: object) -> str:
-    return "'" + str(text).replace("'", "''") + "'"
 
 
 class DuckWarehouse(Warehouse):
@@ -92,7 +90,7 @@ class DuckWarehouse(Warehouse):
             raise QueryError(str(error)) from None
 
     def quote(self, name: str) -> str:
-        return '"' + name.replace('"', '""') + '"'
+        return quoted_name(name)
 
     def close(self) -> None:
         self.connection.close()

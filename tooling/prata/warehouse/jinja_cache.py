@@ -14,6 +14,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from prata.whole_files import replacing
+
 # Macros only: a model or a YAML value may hold text that should not leave its project.
 _IS_MACRO = re.compile(r"\s*\{%-?\s*(macro|materialization|test)\s").match
 _MOST_ENTRIES = 10_000
@@ -67,11 +69,7 @@ def _load(path: Path) -> _Entries:
 
 
 def _save(path: Path, entries: _Entries) -> None:
-    staging = path.with_name(f".{os.getpid()}.tmp")
     with suppress(OSError):  # A read-only home only makes runs slower.
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        try:
-            staging.write_bytes(marshal.dumps(entries))
-            staging.replace(path)
-        finally:
-            staging.unlink(missing_ok=True)
+        with replacing(path) as draft:
+            draft.write_bytes(marshal.dumps(entries))

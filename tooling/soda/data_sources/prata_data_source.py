@@ -11,8 +11,9 @@ from soda.sampler.default_sampler import DefaultSampler
 from prata.generate.checks import GENERATED_CHECKS_FOLDER
 from prata.quality.alerts import raise_alerts
 from prata.quality.privacy import without_values
+from prata.quality.sodacl.cloud import LocalCloud
 from prata.quality.sodacl.dialect import AGGREGATES, DIALECTS, Dialect, is_same_type
-from prata.quality.sodacl.execution import LocalCloud, WatchedScan
+from prata.quality.sodacl.execution import WatchedScan
 from prata.quality.sodacl.files import project_path
 from prata.quality.sodacl.watch import Watch, open_watch
 from prata.quality.webhook import send_alerts

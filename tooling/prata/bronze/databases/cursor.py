@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from decimal import Decimal
 
 import pyarrow.compute as pc
@@ -25,9 +25,7 @@ _NUMBER = re.compile(r"-?\d+(\.\d+)?(e[+-]?\d+)?", re.IGNORECASE)
 
 def cursor_column(entity: Entity, source: DatabaseSource, columns: Sequence[BronzeColumn]) -> BronzeColumn | None:
     """`cursor_column` names a column of the query or of the contract."""
-    declared = [
-        column for column in (entity.rules.columns if entity.rules else ()) if column.name == source.cursor_column
-    ]
+    declared = [column for column in entity.columns if column.name == source.cursor_column]
     wanted = [source.cursor_column or "", *(header for column in declared for header in column.source)]
     exact = (column for column in columns if column.header in wanted)
     alike = (column for column in columns if column.reduced in map(reduced_header, wanted))
@@ -38,8 +36,7 @@ def _position(text: str, is_typed: bool) -> Position | None:
     """None for a value whose order in the database is not sure to be its order in time."""
     if text[4:5] == text[7:8] == "-":
         with suppress(ValueError, OverflowError):
-            moment = datetime.fromisoformat(text)
-            return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+            return clock.in_utc(datetime.fromisoformat(text))
     return Decimal(text) if is_typed and _NUMBER.fullmatch(text) else None
 
 

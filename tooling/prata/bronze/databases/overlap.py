@@ -16,6 +16,7 @@ from prata.bronze.manifest import Manifest, name_columns
 from prata.bronze.records import Records
 from prata.bronze.store import STAGING_FOLDER
 from prata.errors import DataError
+from prata.sql_text import quoted_name
 
 # Equal rows are counted, so that the second of two identical sales lands although the first did before.
 _REPEATS = """
@@ -73,8 +74,8 @@ def _repeats(spool: Path, landed: list[Path], names: list[str], cursor: str | No
     """The positions in the extract of the rows that have landed."""
     if not names or not landed:
         return pa.array([], pa.int64())
-    content = "sha256(to_json([" + ", ".join(f'"{name}"' for name in names) + "]))"
-    sql = _REPEATS.format(content=content, cursor=f'"{cursor}"' if cursor in names else "null")
+    content = "sha256(to_json([" + ", ".join(map(quoted_name, names)) + "]))"
+    sql = _REPEATS.format(content=content, cursor=quoted_name(cursor) if cursor and cursor in names else "null")
     files = {"extract": glob.escape(str(spool)), "landed": [glob.escape(str(path)) for path in landed]}
     try:
         with duckdb.connect(config={"memory_limit": "1GB"} | config) as connection:

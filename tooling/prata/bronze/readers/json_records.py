@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from prata.bronze.cells import JsonNumber, json_text
+from prata.bronze.cells import NumberText, json_text
 from prata.bronze.limits import MAX_JSON_DEPTH, Unreadable, check_column_count
 from prata.bronze.manifest import reduced_header
 from prata.bronze.records import Records, Row, in_chunks
@@ -24,7 +24,7 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_float=JsonNumber, parse_int=JsonNumber, parse_constant=JsonNumber, strict=False
+    object_pairs_hook=_object, parse_float=NumberText, parse_int=NumberText, parse_constant=NumberText, strict=False
 )
 
 

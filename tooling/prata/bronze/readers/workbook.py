@@ -10,7 +10,7 @@ from xml.etree.ElementTree import ParseError
 
 import python_calamine as calamine
 
-from prata.bronze.cells import JsonNumber, cell_text, typed_row
+from prata.bronze.cells import NumberText, cell_text, typed_row
 from prata.bronze.limits import HEADER_SEARCH_ROWS, MAX_WORKBOOK_BYTES, MIB, Unreadable, check_column_count
 from prata.bronze.readers.archives import DAMAGE, check_expansion
 from prata.bronze.readers.header import Cells, check_titles, filled, find_header, known_count, repeats_header
@@ -147,7 +147,7 @@ def _rows(content: calamine.CalamineSheet, details: SheetDetails, skip: int = 0)
             values[column - left] = error
         for column, digits in details.digits.get(index, {}).items():
             if 0 <= column - left < len(values) and type(number := values[column - left]) is int and number >= 0:
-                values[column - left] = JsonNumber(f"{number:0{digits}}")
+                values[column - left] = NumberText(f"{number:0{digits}}")
         carried = {column: held for column, held in carried.items() if held[1] >= index}
         carried |= {column: (values[column], bottom) for column, bottom in merged_down.get(index, ())}
         for column, (value, _) in carried.items():
@@ -161,4 +161,4 @@ def _value(cell: object) -> object:
         return cell
     if cell.is_integer() and abs(cell) < 2**53:
         return int(cell)
-    return JsonNumber(cell_text(float(f"{cell:.{_EXCEL_DIGITS}g}")))
+    return NumberText(cell_text(float(f"{cell:.{_EXCEL_DIGITS}g}")))

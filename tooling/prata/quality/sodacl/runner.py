@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prata.contract.model import Entity
+from prata.contract.model import Entity, refuse_errors
 from prata.errors import DataError, UsageError
 from prata.generate.checks import GENERATED_CHECKS_FOLDER, SODA_DATA_SOURCE, check_files
 from prata.project import Project
@@ -26,8 +26,7 @@ class ParsedProject:
 
 def parse_project(project: Project, entities: Sequence[Entity]) -> ParsedProject:
     """Generated checks come from the contracts as they are now, whether or not `generate` has run."""
-    if errors := [problem for problem in check_problems(project, entities) if problem.severity == "error"]:
-        raise UsageError("\n".join(map(str, errors)))
+    refuse_errors(check_problems(project, entities))
     texts = {project.root / file: text for file, text in check_files(entities).items()}
     texts |= {path: read_text(path) for path in users_check_files(project.root)}
     scan = _new_scan()

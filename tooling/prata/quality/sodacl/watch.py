@@ -7,10 +7,11 @@ from datetime import datetime
 from pathlib import Path
 
 from prata import clock
-from prata.contract.load import load_contracts
-from prata.errors import UsageError
-from prata.project import SETTINGS_FILE, Project, open_project
+from prata.contract.load import load_project_contracts
+from prata.contract.model import refuse_errors
+from prata.project import Project, open_project
 from prata.quality.catalog import Catalog, refresh_catalog
+from prata.settings import SETTINGS_FILE
 from prata.warehouse.base import Warehouse
 from prata.warehouse.connect import open_warehouse
 
@@ -31,8 +32,7 @@ def open_watch(check_files: Iterable[str]) -> Iterator[Watch]:
     starts = [*(Path(file).resolve().parent for file in sorted(check_files)), Path.cwd()]
     folders = (folder for start in starts for folder in (start, *start.parents))
     project = open_project(next((folder for folder in folders if (folder / SETTINGS_FILE).is_file()), Path.cwd()))
-    contracts = load_contracts(project.root, project.settings.locale, project.settings.timezone)
-    if contracts.errors:  # They say which columns are PII.
-        raise UsageError("\n".join(map(str, contracts.errors)))
+    contracts = load_project_contracts(project)
+    refuse_errors(contracts.problems)  # The contracts say which columns are PII.
     with open_warehouse(project) as warehouse:
         yield Watch(project, warehouse, refresh_catalog(project, warehouse, contracts.entities), clock.now())
