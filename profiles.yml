@@ -71,5 +71,6 @@ prata_example:
         spark.sql.legacy.timeParserPolicy: CORRECTED
         spark.sql.parquet.datetimeRebaseModeInRead: CORRECTED
         spark.sql.parquet.datetimeRebaseModeInWrite: CORRECTED
+        spark.sql.analyzer.maxIterations: "1000"
         spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled: "false"  # It fails beside another writer.
         spark.sql.codegen.wholeStage: "false"  # The value rules make methods too long for the JVM to compile.
