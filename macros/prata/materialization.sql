@@ -5,7 +5,7 @@
   {% set entity = prata_entity(model.config.meta.prata) %}
   {% do prata_run_hooks(pre_hooks) %}
   {% set loaded = prata_load(entity) %}
-  {% set built = prata_finish_model(entity.domain, entity.name, loaded ~ ' batch(es)') %}
+  {% set built = prata_finish_model(entity.domain, entity.name, loaded ~ (' batch' if loaded == 1 else ' batches')) %}
   {% do prata_run_hooks(post_hooks) %}
   {% do return(built) %}
 {% endmaterialization %}
@@ -26,7 +26,7 @@
   {% do prata_guard_against_lost_batches(entity, survey, memory) %}
   {% set is_in_doubt = prata_heal_memory(entity, memory, abandoned) %}
   {% set extent = prata_extent(entity, memory, stored_columns) %}
-  {% do prata_mark_pending(entity, survey.batches, memory, extent) %}
+  {% do prata_mark_pending(survey.batches, memory, extent) %}
   {% set pending = survey.batches | selectattr('is_pending') | list %}
   {% set attempted = pending | rejectattr('withdrawn') | list %}
   {% do prata_start_attempts(entity, attempted, memory, stored_columns) %}

@@ -3,7 +3,9 @@
 {% macro prata_audit(entity, warning, since=none) %}
   {% set stored = prata_table_columns(entity.domain, entity.name) %}
   {% set mistyped = [] %}
-  {% for column in entity.columns if stored.get(column.name) != prata_sql_type(column) | lower %}{% do mistyped.append(column.name) %}{% endfor %}
+  {% for column in entity.columns if stored.get(column.name) != prata_sql_type(column) | lower %}
+    {% do mistyped.append(column.name) %}
+  {% endfor %}
 
   {% set metadata = ['_metadata_batch_id', '_metadata_ingestion_at', '_metadata_as_of', '_metadata_source_file', '_metadata_row_number',
                      '_metadata_source_record_hash', '_metadata_silver_row_hash'] %}
@@ -13,7 +15,8 @@
   {% set counted %}
     {{ entity.table }} as stored
     {% if since and key %}
-    semi join (select * from {{ entity.table }} where _metadata_processed_at >= {{ prata_timestamp(since) }}) as written on {{ prata_same(key, 'stored', 'written') }}
+    semi join (select * from {{ entity.table }} where _metadata_processed_at >= {{ prata_timestamp(since) }}) as written
+      on {{ prata_same(key, 'stored', 'written') }}
     {% endif %}
   {% endset %}
   {% set measures = {
@@ -22,7 +25,10 @@
     'rows_breaking_contract': required and prata_rows_with_nulls_sql(entity.table, required, unless),
   } %}
   {% set sql %}
-    select {% for name, rows in measures.items() %}{{ '(select count(*) from (' ~ rows ~ ') as found)' if rows else 0 }} as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
+    select
+      {% for name, rows in measures.items() %}
+        {{ '(select count(*) from (' ~ rows ~ ') as found)' if rows else 0 }} as {{ name }}{{ ', ' if not loop.last }}
+      {% endfor %}
   {% endset %}
   {% do prata_remember_entity(entity, dict(
     prata_fetch(sql)[0],
@@ -37,5 +43,6 @@
 
 {% macro prata_rows_with_nulls_sql(table, columns, unless=none) %}
   select _metadata_batch_id, _metadata_row_number from {{ table }}
-  where ({% for name in columns %}{{ adapter.quote(name) }} is null{{ ' or ' if not loop.last }}{% endfor %}){{ ' and not ' ~ unless if unless }}
+  where ({% for name in columns %}{{ adapter.quote(name) }} is null{{ ' or ' if not loop.last }}{% endfor %})
+    {{ ' and not ' ~ unless if unless }}
 {% endmacro %}

@@ -3,7 +3,8 @@
   {% set present = dict.fromkeys((survey.batches + survey.decisions) | map(attribute='batch_id')) %}
   {% set lost = memory.batches | reject('in', present) | list %}
   {% if lost and 'rebuild' not in memory.requests | map(attribute='mode') and not should_full_refresh() %}
-    {% do prata_give_up(entity, entity.bronze_folder ~ ' lacks ' ~ lost | length ~ ' of the batches that ' ~ entity.id ~ ' was loaded from, such as '
+    {% do prata_give_up(entity, entity.bronze_folder ~ ' lacks ' ~ lost | length
+      ~ ' of the batches that ' ~ entity.id ~ ' was loaded from, such as '
       ~ lost[0] ~ '. Restore them, or run `prata reprocess ' ~ entity.id ~ ' --rebuild --reason TEXT` to go on without them.') %}
   {% endif %}
 {% endmacro %}
@@ -15,8 +16,9 @@
   {% set newly_held = batches | selectattr('former_outcome', 'eq', 'accepted') | selectattr('reason') | rejectattr('is_replaced') | list %}
   {% if newly_held %}
     {% set first = newly_held[0] %}
-    {% do prata_give_up(entity, 'The changed rules would hold ' ~ newly_held | length ~ ' batch(es) accepted before, so ' ~ entity.id
-      ~ ' stays under the old ones. ' ~ first.source_file ~ ': ' ~ first.reason ~ ': ' ~ first.message ~ ' See what would change with `prata plan ' ~ entity.id
+    {% do prata_give_up(entity, 'The changed rules would hold ' ~ newly_held | length ~ (' batches' if newly_held[1:] else ' batch')
+      ~ ' accepted before, so ' ~ entity.id ~ ' stays under the old ones. ' ~ first.source_file ~ ': ' ~ first.reason ~ ': ' ~ first.message
+      ~ ' See what would change with `prata plan ' ~ entity.id
       ~ '`; then undo the edit, or run `prata reprocess ' ~ entity.id ~ ' --rule-change --reason TEXT`.') %}
   {% endif %}
 {% endmacro %}

@@ -39,7 +39,7 @@
 {% endmacro %}
 
 {# Marks the batches that must be judged now. The others take their last verdict. #}
-{% macro prata_mark_pending(entity, batches, memory, extent) %}
+{% macro prata_mark_pending(batches, memory, extent) %}
   {% set requests = {} %}
   {% for request in memory.requests %}{% do requests.update({request.batch_id: request}) %}{% endfor %}
   {% for batch in batches %}
@@ -52,7 +52,9 @@
       {% set decision = batch.decisions | rejectattr('batch_id', 'in', memory.batches) | map(attribute='manifest.reason') | list | last %}
       {% set reason = request.reason or extent.reason or decision or 'its manifest or an earlier batch changed' %}
       {% do batch.update({'is_reprocess': true, 'reprocess_reason': reason, 'request_id': request.get('silver_tech_load_id')}) %}
-      {% for name in ['source_file', 'ingestion_at', 'as_of'] if not batch[name] %}{% do batch.update({name: known.get(name)}) %}{% endfor %}
+      {% for name in ['source_file', 'ingestion_at', 'as_of'] if not batch[name] %}
+        {% do batch.update({name: known.get(name)}) %}
+      {% endfor %}
     {% endif %}
     {% do batch.update({'is_pending': is_pending, 'former_role': known.get('role'), 'former_outcome': known.get('outcome')}) %}
   {% endfor %}

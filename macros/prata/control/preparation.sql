@@ -3,7 +3,8 @@
 {% macro prata_prepare_warehouse() %}
   {% set work = graph.setdefault('prata_preparation_' ~ invocation_id, {'by': model.unique_id}) %}
   {% if work.by == model.unique_id %}
-    {% set selected = graph.nodes.values() | selectattr('config.materialized', 'eq', 'prata_silver') | selectattr('unique_id', 'in', selected_resources) %}
+    {% set selected = graph.nodes.values() | selectattr('config.materialized', 'eq', 'prata_silver')
+      | selectattr('unique_id', 'in', selected_resources) %}
     {% for node in selected | unique(attribute='config.meta.prata.domain') if node.schema != node.config.meta.prata.domain %}
       {% do prata_create_schema(node.config.meta.prata.domain) %}
     {% endfor %}

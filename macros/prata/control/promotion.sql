@@ -21,7 +21,8 @@
       count(case when outcome = 'accepted' then 1 end) as accepted,
       count(case when is_blocking then 1 end) as blocking,
       count(case when is_blocking and reason = 'incompatible_schema' then 1 end) as incompatible,
-      count(case when is_blocking and reason in ('missing_manifest', 'missing_batch_id', 'missing_metadata', 'unknown_origin') then 1 end) as untraceable,
+      count(case when is_blocking and reason in ('missing_manifest', 'missing_batch_id', 'missing_metadata', 'unknown_origin')
+        then 1 end) as untraceable,
       count(case when is_blocking and reason = 'reject_limit_exceeded' then 1 end) as over_limit,
       count(case when is_blocking and reason = 'record_count_mismatch' or {{ prata_counts_disagree() }} then 1 end) as miscounted,
       max(case when recency = 1 then quality_score end) as latest_score
@@ -61,9 +62,12 @@
 {% macro prata_require_promotion(relation) %}
   {% if execute and flags.WHICH in ['build', 'run', 'retry'] %}
     {% set node = graph.nodes.values() | selectattr('relation_name', 'eq', relation | string) | selectattr('config.meta.prata') | first %}
-    {% if not node %}{% do prata_stop('prata_require_promotion takes the ref() of an entity, and ' ~ relation ~ ' is not one.') %}{% endif %}
+    {% if not node %}
+      {% do prata_stop('prata_require_promotion takes the ref() of an entity, and ' ~ relation ~ ' is not one.') %}
+    {% endif %}
     {% set entity = prata_entity(node.config.meta.prata) %}
-    {% set found = prata_fetch('select * from ' ~ prata_table('control', 'promotion') ~ ' where ' ~ entity.own_rows) | first | default({'loads_processed': false}) %}
+    {% set found = prata_fetch('select * from ' ~ prata_table('control', 'promotion') ~ ' where ' ~ entity.own_rows)
+      | first | default({'loads_processed': false}) %}
     {% set seen = 'select batch_id from ' ~ prata_loads() ~ ' where ' ~ entity.own_rows ~ ' limit 1' %}
     {% if not found.ready and prata_fetch(seen) %}
       {% set unmet = found.items() | rejectattr(1) | map(attribute=0) | reject('eq', 'ready') %}

@@ -1,24 +1,31 @@
 {# The product's own tables, as {schema.name: {column: type}}. docs/tables.md describes them. #}
 {% macro prata_own_tables() %}
-  {% set counts = 'record_count_bronze:integer record_count_silver:integer record_count_duplicate:integer record_count_quarantine:integer' %}
+  {% set counts = 'record_count_bronze:integer record_count_silver:integer'
+    ~ ' record_count_duplicate:integer record_count_quarantine:integer' %}
   {% set listed = {
     'control.control_silver_technical_loads':
-      'silver_tech_load_id bronze_load_id batch_id parent_batch_id source_system domain entity bronze_table silver_table load_type write_strategy status '
-      ~ counts ~ ' schema_hash_input schema_hash_output transformation_version quality_score:double started_at:timestamp finished_at:timestamp'
+      'silver_tech_load_id bronze_load_id batch_id parent_batch_id source_system domain entity bronze_table silver_table'
+      ~ ' load_type write_strategy status ' ~ counts
+      ~ ' schema_hash_input schema_hash_output transformation_version quality_score:double started_at:timestamp finished_at:timestamp'
       ~ ' duration_seconds:double is_reprocess:boolean reprocess_reason error_message source_file',
     'control.batches':
-      'domain entity batch_id kind source_file ingestion_at:timestamp as_of:timestamp outcome is_replaced:boolean is_blocking:boolean reason message '
-      ~ counts ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp',
+      'domain entity batch_id kind source_file ingestion_at:timestamp as_of:timestamp'
+      ~ ' outcome is_replaced:boolean is_blocking:boolean reason message ' ~ counts
+      ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp',
     'control.reprocess_requests': 'domain entity silver_tech_load_id batch_id mode reason',
     'quarantine.records':
-      'quarantine_id batch_id source_system domain entity record_original record_normalizado_parcial erro_detectado campo_com_erro regra_violada errors'
+      'quarantine_id batch_id source_system domain entity record_original record_normalizado_parcial'
+      ~ ' erro_detectado campo_com_erro regra_violada errors'
       ~ ' data_processamento:timestamp status reprocess_flag:boolean source_file source_line:integer source_row_number:integer',
     'control.entities':
-      'domain entity format_version:integer transformation_version model_version loaded_at:timestamp row_count:integer min_quality_score:double'
-      ~ ' error_message warning mistyped_columns:integer duplicate_keys:integer rows_without_metadata:integer rows_breaking_contract:integer',
+      'domain entity format_version:integer transformation_version model_version loaded_at:timestamp row_count:integer'
+      ~ ' min_quality_score:double error_message warning'
+      ~ ' mistyped_columns:integer duplicate_keys:integer rows_without_metadata:integer rows_breaking_contract:integer',
   } %}
   {% if not prata_has_transactions() %}
-    {% do listed.update({'control.leases': 'domain entity holder transformation_version is_writing:boolean started_at:timestamp expires_at:timestamp'}) %}
+    {% do listed.update({
+      'control.leases': 'domain entity holder transformation_version is_writing:boolean started_at:timestamp expires_at:timestamp'
+    }) %}
   {% endif %}
   {% set tables = {} %}
   {% for table, columns in listed.items() %}
@@ -53,28 +60,4 @@
   {% set whole = [] %}
   {% for record in records %}{% do whole.append(dict(record, **shared)) %}{% endfor %}
   {% do return(prata_records(prata_pluck(whole, types), types)) %}
-{% endmacro %}
-
-{% macro prata_on_run_start() %}
-  {% if execute and flags.WHICH in ['build', 'run', 'test', 'retry'] %}
-    {% do prata_ensure_own_tables() %}
-    {% do prata_retire_entities() %}
-  {% endif %}
-  {% do return('') %}
-{% endmacro %}
-
-{# A SQL error ends a materialization on the spot, so it is recorded from here. #}
-{% macro prata_on_run_end(results) %}
-  {% for result in results if execute and result.status == 'error' and result.node.config.materialized == 'prata_silver' %}
-    {% set entity = prata_entity(result.node.config.meta.prata) %}
-    {% do prata_record_failure(entity, prata_plain_error(result.message)) %}
-    {% do prata_abandon_lease(entity) %}
-  {% endfor %}
-  {% do return('') %}
-{% endmacro %}
-
-{# dbt's message without its heading, its trail of macros and the engine's excerpt of the SQL. #}
-{% macro prata_plain_error(message) %}
-  {% set body = modules.re.sub('^\\w+ Error in model .*\\n', '', message or 'Unknown error') %}
-  {% do return(modules.re.split('\\n\\s*(?:> in macro|> called by|LINE \\d+:|\\tat )', body)[0].split() | join(' ')) %}
 {% endmacro %}

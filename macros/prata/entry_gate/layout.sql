@@ -59,7 +59,8 @@
 {% macro prata_unseen_columns_warning(entity, batches) %}
   {% set seen = {} %}
   {% for batch in batches if batch.layout %}{% do seen.update(dict.fromkeys(batch.layout.present)) %}{% endfor %}
-  {% set unseen = entity.columns | rejectattr('required') | rejectattr('may_be_absent') | map(attribute='name') | reject('in', seen) | list %}
+  {% set unseen = entity.columns | rejectattr('required') | rejectattr('may_be_absent')
+    | map(attribute='name') | reject('in', seen) | list %}
   {% do return('No batch has had these columns, so they are null: ' ~ unseen | join(', ')
     ~ '. If a header is spelled otherwise, set columns.<name>.source.' if seen and unseen else none) %}
 {% endmacro %}

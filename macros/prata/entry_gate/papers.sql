@@ -18,7 +18,9 @@
 {# To Jinja, text and the undefined are sequences too. #}
 {% macro prata_lists_columns(manifest) %}
   {% set columns = manifest.get('columns') %}
-  {% do return(columns is sequence and not columns | rejectattr('name', 'string') | list and not columns | rejectattr('reduced', 'string') | list) %}
+  {% do return(columns is sequence
+    and not columns | rejectattr('name', 'string') | list
+    and not columns | rejectattr('reduced', 'string') | list) %}
 {% endmacro %}
 
 {% macro prata_manifest_fault(entity, batch) %}
@@ -30,7 +32,8 @@
     {% do return(['missing_batch_id', "The manifest's batch_id is missing, or is not its folder's name." ~ remedy]) %}
   {% elif manifest.status != 'BRONZE_PROCESSED' %}
     {% do return(['missing_metadata', "The manifest's status is not BRONZE_PROCESSED." ~ remedy]) %}
-  {% elif not (manifest.schema_hash and manifest.record_count is integer and prata_lists_columns(manifest) and batch.as_of and batch.ingestion_at) %}
+  {% elif not (manifest.schema_hash and manifest.record_count is integer and prata_lists_columns(manifest)
+    and batch.as_of and batch.ingestion_at) %}
     {% do return(['missing_metadata', 'The manifest lacks its schema_hash, record_count, columns, as_of or ingestion_at.' ~ remedy]) %}
   {% elif (manifest.source_system | string | lower, manifest.entity) != (entity.source_system | lower, entity.name) %}
     {% do return(['unknown_origin', 'The manifest is of ' ~ manifest.source_system ~ ' ' ~ manifest.entity

@@ -47,14 +47,16 @@
 
 {% macro prata_adopt_manifest(folder, manifest, path) %}
   {% if manifest.format_version is number and manifest.format_version > 1 %}
-    {% do prata_stop(path ~ ' has format version ' ~ manifest.format_version ~ ', and these macros read 1. Upgrade prata, then run `prata generate`.') %}
+    {% do prata_stop(path ~ ' has format version ' ~ manifest.format_version
+      ~ ', and these macros read 1. Upgrade prata, then run `prata generate`.') %}
   {% endif %}
   {% do folder.update({
     'manifest': manifest,
     'kind': manifest.kind if manifest.kind in ['correction', 'acceptance', 'discard'] else 'data',
     'source_file': manifest.get('source_file'),
   }) %}
-  {% for name in ['ingestion_at', 'as_of'] if modules.re.fullmatch('\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d\\.\\d{6}', manifest[name] | string) %}
+  {% for name in ['ingestion_at', 'as_of']
+    if modules.re.fullmatch('\\d{4}-\\d\\d-\\d\\d \\d\\d:\\d\\d:\\d\\d\\.\\d{6}', manifest[name] | string) %}
     {% do folder.update({name: manifest[name]}) %}
   {% endfor %}
 {% endmacro %}

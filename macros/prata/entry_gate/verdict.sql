@@ -47,7 +47,8 @@
     {% if entity.on_invalid_record == 'fail' %}
       {% do prata_hold(batch, 'failed', ['reject_limit_exceeded', found ~ ', and on_invalid_record is fail.' ~ remedy]) %}
     {% elif 100 * invalid / judged > entity.max_reject_percent %}
-      {% do prata_hold(batch, 'held', ['reject_limit_exceeded', found ~ ', over max_reject_percent (' ~ entity.max_reject_percent ~ ').' ~ remedy]) %}
+      {% do prata_hold(batch, 'held', ['reject_limit_exceeded',
+        found ~ ', over max_reject_percent (' ~ entity.max_reject_percent ~ ').' ~ remedy]) %}
     {% endif %}
   {% endif %}
 {% endmacro %}

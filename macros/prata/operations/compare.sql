@@ -6,16 +6,24 @@
   {% set sql %}
     select * from (
       select
-        case when rebuilt._is_there is null then 'extra' when stored._is_there is null then 'missing' when _copy > 1 then 'extra' else 'changed' end as kind
+        case
+          when rebuilt._is_there is null then 'extra'
+          when stored._is_there is null then 'missing'
+          when _copy > 1 then 'extra'
+          else 'changed'
+        end as kind
         {%- for name in named_by %},
-        case when rebuilt._is_there then cast(rebuilt.{{ adapter.quote(name) }} as string) else cast(stored.{{ adapter.quote(name) }} as string) end as name_{{ loop.index0 }}
+        case when rebuilt._is_there then cast(rebuilt.{{ adapter.quote(name) }} as string)
+          else cast(stored.{{ adapter.quote(name) }} as string) end as name_{{ loop.index0 }}
         {%- endfor %}
         {%- for name in columns %},
-        rebuilt._is_there is not null and stored._is_there is not null and {{ prata_values_differ(table, name) }} as changed_{{ loop.index0 }}
+        rebuilt._is_there is not null and stored._is_there is not null
+          and {{ prata_values_differ(table, name) }} as changed_{{ loop.index0 }}
         {%- endfor %}
       from (select *, true as _is_there from {{ table.rebuilt }}) as rebuilt
       full join (
-        select *, true as _is_there, row_number() over (partition by _metadata_batch_id, _metadata_row_number order by _metadata_row_number) as _copy
+        select *, true as _is_there,
+          row_number() over (partition by _metadata_batch_id, _metadata_row_number order by _metadata_row_number) as _copy
         from {{ table.stored }}
       ) as stored on stored._metadata_batch_id = rebuilt._metadata_batch_id and stored._metadata_row_number = rebuilt._metadata_row_number
     ) as compared
@@ -40,7 +48,11 @@
   {% set types = [table.stored_columns[name], table.rebuilt_columns[name]] %}
   {% set families = [] %}
   {% for type in types %}
-    {% do families.append('number' if type.startswith(('bigint', 'decimal', 'double')) else 'moment' if type.startswith(('date', 'timestamp')) else type) %}
+    {% do families.append(
+      'number' if type.startswith(('bigint', 'decimal', 'double'))
+      else 'moment' if type.startswith(('date', 'timestamp'))
+      else type
+    ) %}
   {% endfor %}
   {% set form = '%s' if families[0] == families[1] else 'cast(%s as string)' %}
   {% do return('(' ~ form % ('stored.' ~ adapter.quote(name)) ~ ' is distinct from ' ~ form % ('rebuilt.' ~ adapter.quote(name)) ~ ')') %}

@@ -2,7 +2,8 @@
 {% macro prata_explain(rules, key, with_withdrawn=true) %}
   {% set entity = prata_entity(rules) %}
   {% set batches = prata_recall_batches(entity) %}
-  {% set readable = batches | selectattr('layout') | selectattr('files') | rejectattr('reason', 'in', ['missing_batch_id', 'missing_metadata'])
+  {% set readable = batches | selectattr('layout') | selectattr('files')
+    | rejectattr('reason', 'in', ['missing_batch_id', 'missing_metadata'])
     | selectattr('withdrawn', 'in', [false, with_withdrawn]) | list %}
   {% set story = {'batches': batches, 'records': [], 'precedence': prata_precedence(entity)} %}
   {% if not readable %}{% do return(story) %}{% endif %}
@@ -21,7 +22,8 @@
   {% set readings = [] %}
   {% for columns in [as_written, as_shown] %}
     {% set raw %}
-      (select 0 as _origin{% for part in key %}, {{ prata_literal(part) }} as raw_{{ loop.index0 }}, false as typed_{{ loop.index0 }}{% endfor %})
+      (select 0 as _origin
+        {% for part in key %}, {{ prata_literal(part) }} as raw_{{ loop.index0 }}, false as typed_{{ loop.index0 }}{% endfor %})
     {% endset %}
     {% set reading %}
       select {% for column in columns %}value_{{ loop.index0 }} as {{ adapter.quote(column.name) }}{{ ', ' if not loop.last }}{% endfor %}
@@ -56,6 +58,9 @@
   join ({{ prata_originals_sql(read.relations, read.records) }}) as originals on {{ prata_same_record('ranked', 'originals') }}
   left join ({{ prata_rejections_sql(entity, read, 'explained') }}) as rejections on {{ prata_same_record('ranked', 'rejections') }}
   {% if decided %}left join {{ decided }} as decided on {{ prata_same_record('ranked', 'decided') }}{% endif %}
-  {% if is_loaded %}left join ({{ prata_stored_sql(dict(entity, strategy='merge'), entity.table) }}) as stored on {{ prata_same_record('ranked', 'stored') }}{% endif %}
+  {% if is_loaded %}
+  left join ({{ prata_stored_sql(dict(entity, strategy='merge'), entity.table) }}) as stored
+    on {{ prata_same_record('ranked', 'stored') }}
+  {% endif %}
   order by place
 {% endmacro %}

@@ -32,7 +32,8 @@
     select distinct _metadata_batch_id as batch_id
     from {{ prata_read(entity, 'window', batches).records }} as records
     join {{ entity.catalog }} as catalog on catalog._origin = records._origin
-    where cast({{ adapter.quote(column) }} as {{ prata_type('timestamp') }}) between {{ prata_timestamp(start) }} and {{ prata_timestamp(end) }}
+    where cast({{ adapter.quote(column) }} as {{ prata_type('timestamp') }})
+      between {{ prata_timestamp(start) }} and {{ prata_timestamp(end) }}
   {% endset %}
   {% do return(prata_fetch(sql) | map(attribute='batch_id') | sort) %}
 {% endmacro %}

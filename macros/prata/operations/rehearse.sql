@@ -5,7 +5,7 @@
   {% set entity = prata_entity(rules) %}
   {% set memory = prata_recall(entity) %}
   {% set survey = prata_survey(entity, memory.batches if only_loaded else none) %}
-  {% do prata_mark_pending(entity, survey.batches, memory, {'mode': 'rebuild'}) %}
+  {% do prata_mark_pending(survey.batches, memory, {'mode': 'rebuild'}) %}
   {% set read = prata_assess(entity, survey.batches) %}
   {% set change = prata_change(entity, survey.batches, read, true) %}
 
@@ -16,7 +16,8 @@
   {% do return({
     'batches': survey.batches, 'memory': memory, 'tables': tables,
     'quarantine': prata_quarantine_movements(entity, survey.batches, read, memory),
-    'miscounts': prata_fetch(prata_miscounts_sql(entity.table, entity.own_rows)) if only_loaded and memory.entity and tables[0].stored_columns else [],
+    'miscounts': prata_fetch(prata_miscounts_sql(entity.table, entity.own_rows))
+      if only_loaded and memory.entity and tables[0].stored_columns else [],
     'warning': prata_unseen_columns_warning(entity, survey.batches),
   }) %}
 {% endmacro %}

@@ -12,7 +12,8 @@
   {% set requests = [] %}
   {% for batch_id in batch_ids or [none] %}
     {% do requests.append({
-      'batch_id': batch_id, 'parent_batch_id': batch_id, 'silver_tech_load_id': waiting.get(batch_id) or local_md5(nonce ~ entity.id ~ batch_id),
+      'batch_id': batch_id, 'parent_batch_id': batch_id,
+      'silver_tech_load_id': waiting.get(batch_id) or local_md5(nonce ~ entity.id ~ batch_id),
     }) %}
   {% endfor %}
   {% set shared = dict(

@@ -39,7 +39,9 @@
     select
       _origin, _metadata_row_number, {{ prata_json_object(typed) }} as _typed
       {%- for fault in faults %},
-      {{ fault.rule }} as _rule_{{ loop.index0 }}, {{ fault.column }} as _column_{{ loop.index0 }}, {{ fault.message }} as _message_{{ loop.index0 }}
+      {{ fault.rule }} as _rule_{{ loop.index0 }},
+      {{ fault.column }} as _column_{{ loop.index0 }},
+      {{ fault.message }} as _message_{{ loop.index0 }}
       {%- endfor %}
     from {{ rejected }}
   ) as explained
@@ -52,13 +54,18 @@
   {% set own = {} %}
   {% for part in ['rule', 'column', 'message'] %}
     {% set position = loop.index0 %}
-    {% set sql %}case _errors {% for word, fault in whole.items() %}when '{{ word }}' then {{ prata_literal(fault[position]) }} {% endfor %}end{% endset %}
+    {% set sql %}
+      case _errors {% for word, fault in whole.items() %}when '{{ word }}' then {{ prata_literal(fault[position]) }} {% endfor %}end
+    {% endset %}
     {% do own.update({part: sql}) %}
   {% endfor %}
   {% set faults = [own] %}
   {% for column in columns %}
-    {% set rule = "case when _errors not in ('" ~ whole | join("', '") ~ "') then nullif(split_part(_errors, ',', " ~ loop.index ~ "), '') end" %}
-    {% do faults.append({'rule': rule, 'column': prata_literal(column.name), 'message': prata_error_sentence(column, entity.reading, rule)}) %}
+    {% set rule = "case when _errors not in ('" ~ whole | join("', '") ~ "') then nullif(split_part(_errors, ',', "
+      ~ loop.index ~ "), '') end" %}
+    {% do faults.append({
+      'rule': rule, 'column': prata_literal(column.name), 'message': prata_error_sentence(column, entity.reading, rule)
+    }) %}
   {% endfor %}
   {% do return(faults) %}
 {% endmacro %}
@@ -77,7 +84,8 @@
   {% set types = {'origin': 'integer', 'reason': 'string', 'message': 'string', 'column_at_fault': 'string'} %}
   {% set no_text = prata_literal(none) %}
   select
-    origin as _origin, cast(0 as {{ prata_type('integer') }}) as _metadata_row_number, cast(null as {{ prata_type('integer') }}) as _metadata_source_line,
+    origin as _origin, cast(0 as {{ prata_type('integer') }}) as _metadata_row_number,
+    cast(null as {{ prata_type('integer') }}) as _metadata_source_line,
     {{ no_text }} as record_original, {{ no_text }} as record_normalizado_parcial,
     message as erro_detectado, column_at_fault as campo_com_erro, reason as regra_violada,
     {{ prata_json_array([prata_json_object([['column', 'column_at_fault'], ['rule', 'reason'], ['message', 'message']])]) }} as errors

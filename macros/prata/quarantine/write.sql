@@ -9,10 +9,12 @@
 
 {# Gives rejections the columns of quarantine.records. #}
 {% macro prata_quarantine_rows_sql(entity, rejections, status, now) %}
-  {% set identity = prata_literal(entity.id ~ '/') ~ " || _metadata_batch_id || '/' || cast(_metadata_row_number as " ~ prata_type('string') ~ ')' %}
+  {% set identity = prata_literal(entity.id ~ '/')
+    ~ " || _metadata_batch_id || '/' || cast(_metadata_row_number as " ~ prata_type('string') ~ ')' %}
   select
     {{ prata_sha256(identity) }} as quarantine_id, _metadata_batch_id as batch_id,
-    {{ prata_literal(entity.source_system) }} as source_system, {{ prata_literal(entity.domain) }} as domain, {{ prata_literal(entity.name) }} as entity,
+    {{ prata_literal(entity.source_system) }} as source_system,
+    {{ prata_literal(entity.domain) }} as domain, {{ prata_literal(entity.name) }} as entity,
     {{ prata_rejection_fields() | join(', ') }}, {{ prata_timestamp(now) }} as data_processamento,
     {{ status }} as status, _metadata_is_reprocess or {{ status }} = 'SILVER_TECH_REPROCESSED' as reprocess_flag,
     _metadata_source_file as source_file, _metadata_source_line as source_line, _metadata_row_number as source_row_number
@@ -35,7 +37,8 @@
     {% do prata_upsert_rows(table, entity, 'quarantine_id', rows) %}
   {% endfor %}
 
-  {% set resent = batches | selectattr('slot', 'in', batches | selectattr('manifest.parent_batch_id') | map(attribute='slot') | list) | list %}
+  {% set resent_slots = batches | selectattr('manifest.parent_batch_id') | map(attribute='slot') | list %}
+  {% set resent = batches | selectattr('slot', 'in', resent_slots) | list %}
   {% do prata_set_quarantine_status(entity, resent | selectattr('is_replaced') | list, ['QUARANTINED'], 'REPLACED') %}
   {% do prata_set_quarantine_status(entity, resent | rejectattr('is_replaced') | list, ['REPLACED'], 'QUARANTINED') %}
 {% endmacro %}

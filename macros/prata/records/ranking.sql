@@ -14,7 +14,9 @@
 
 {# The records that share the columns `by` with another, with their batch's metadata. Only these need sorting. #}
 {% macro prata_contested_sql(entity, records, by) %}
-  select records.*, catalog._delivery, catalog._metadata_batch_id, catalog._metadata_ingestion_at, catalog._metadata_as_of, catalog._metadata_source_file
+  select
+    records.*, catalog._delivery,
+    catalog._metadata_batch_id, catalog._metadata_ingestion_at, catalog._metadata_as_of, catalog._metadata_source_file
   from (
     select * from ({{ records }}) as records
     semi join (
@@ -45,7 +47,9 @@
     {% endif %}
   ),
   ranked as (
-    select _origin, _metadata_row_number, row_number() over (partition by {{ prata_names(rivals) }} order by {{ prata_best_first(entity) }}) as _place
+    select
+      _origin, _metadata_row_number,
+      row_number() over (partition by {{ prata_names(rivals) }} order by {{ prata_best_first(entity) }}) as _place
     from contested anti join ties on {{ prata_same(tied, 'contested', 'ties') }}
   )
   select _origin, _metadata_row_number, false as _is_tie from ranked where _place > 1

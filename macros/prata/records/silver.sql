@@ -1,6 +1,7 @@
 {% macro prata_hash_column_names() %}
   {% do return([
-    '_metadata_source_record_hash', '_metadata_silver_row_hash', '_metadata_business_key_hash', '_metadata_hash_diff', '_metadata_surrogate_key'
+    '_metadata_source_record_hash', '_metadata_silver_row_hash', '_metadata_business_key_hash',
+    '_metadata_hash_diff', '_metadata_surrogate_key'
   ]) %}
 {% endmacro %}
 
@@ -39,7 +40,8 @@
   ] %}
   {% set instant = prata_instant(entity) if entity.keeps_history else none %}
   {% if for_shadow %}
-    {% do return(columns + ([['_metadata_valid_from', 'timestamp', instant]] if instant else []) + [['_metadata_is_deleted', 'boolean', '_is_deleted']]) %}
+    {% do return(columns + ([['_metadata_valid_from', 'timestamp', instant]] if instant else [])
+      + [['_metadata_is_deleted', 'boolean', '_is_deleted']]) %}
   {% endif %}
 
   {% do columns.extend([

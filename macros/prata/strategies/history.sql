@@ -14,7 +14,9 @@
     work.records and 'select *, ' ~ prata_whereabouts('null') ~ ' from (' ~ work.records ~ ') as records',
     reopened and 'select * from ' ~ reopened,
   ]) %}
-  {% set absences = prata_absences_sql(entity, work, reopened and 'select ' ~ prata_names(entity.key_columns + ['_origin']) ~ ' from ' ~ reopened) %}
+  {% set absences = prata_absences_sql(
+    entity, work, reopened and 'select ' ~ prata_names(entity.key_columns + ['_origin']) ~ ' from ' ~ reopened
+  ) %}
   {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, absences and prata_stage('absences', absences))) %}
   {% if reopened %}
     {% do doomed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}
@@ -37,12 +39,15 @@
 {% macro prata_reopened_sql(entity, work) %}
   {% set record = prata_names(prata_record_columns(entity), 'stored') %}
   {% set versions %}
-    select {{ record }}, {{ prata_whereabouts("'table'", '_metadata_valid_to', '_metadata_version' if entity.strategy == 'versioned_append' else 'null') }}
+    select
+      {{ record }},
+      {{ prata_whereabouts("'table'", '_metadata_valid_to', '_metadata_version' if entity.strategy == 'versioned_append' else 'null') }}
     from ({{ prata_stored_sql(entity, entity.table) }}) as stored
   {% endset %}
   {% if work.mode == 'rewind' %}
     {% set since = prata_timestamp(work.since) %}
-    {% do return(versions ~ ' where _metadata_valid_from < ' ~ since ~ ' and (_metadata_valid_to is null or _metadata_valid_to >= ' ~ since ~ ')') %}
+    {% do return(versions ~ ' where _metadata_valid_from < ' ~ since
+      ~ ' and (_metadata_valid_to is null or _metadata_valid_to >= ' ~ since ~ ')') %}
   {% elif work.mode != 'forward' or not work.records %}
     {% do return(none) %}
   {% endif %}
@@ -53,7 +58,8 @@
     join {{ entity.catalog }} as catalog on catalog._origin = records._origin
     group by {{ prata_names(entity.key_columns) }}
   {% endset %}
-  {% set touched = 'semi join ' ~ prata_stage('touched', firsts) ~ ' as touched on ' ~ prata_same(entity.key_columns, 'stored', 'touched') %}
+  {% set touched = 'semi join ' ~ prata_stage('touched', firsts)
+    ~ ' as touched on ' ~ prata_same(entity.key_columns, 'stored', 'touched') %}
   {{ versions }}
   {{ touched }} and coalesce(stored._metadata_valid_to, {{ prata_timestamp('9999-12-31 23:59:59.999999') }}) >= touched._since
   union all

@@ -57,13 +57,17 @@
   {% set with_records = batches | selectattr('record_count_bronze') | list %}
   {% set judged_now = with_records | selectattr('is_pending') | list %}
   {% set others = with_records | rejectattr('is_pending') | list %}
-  {% set reads = ([[pending_read, judged_now]] if judged_now else []) + ([[prata_read(entity, 'again', others), others]] if others else []) %}
+  {% set reads = ([[pending_read, judged_now]] if judged_now else [])
+    + ([[prata_read(entity, 'again', others), others]] if others else []) %}
   {% set records, sightings = [], [] %}
   {% for read, taken in reads %}
     {% do records.append(prata_survivors_sql(entity, read, taken)) %}
-    {% do sightings.append('select ' ~ prata_names(entity.key_columns + ['_origin']) ~ ' from ' ~ read.records ~ ' where ' ~ prata_from_batches(taken)) %}
+    {% do sightings.append('select ' ~ prata_names(entity.key_columns + ['_origin']) ~ ' from ' ~ read.records
+      ~ ' where ' ~ prata_from_batches(taken)) %}
   {% endfor %}
-  {% do return({'records': prata_union(records) or none, 'sightings': prata_union(sightings) or none, 'batch_count': with_records | length}) %}
+  {% do return({
+    'records': prata_union(records) or none, 'sightings': prata_union(sightings) or none, 'batch_count': with_records | length
+  }) %}
 {% endmacro %}
 
 {# Adds to the work all that the other batches have for the keys or partitions touched. Returns what is stored for them. #}
@@ -86,5 +90,6 @@
     {% endset %}
     {% do work.update({'records': prata_union([work.records, earlier]), 'batch_count': work.batch_count + others | length}) %}
   {% endif %}
-  {% do return('select _origin, _metadata_row_number from ' ~ stored ~ ' semi join ' ~ touched ~ ' as touched on ' ~ prata_same(unit, 'stored', 'touched')) %}
+  {% do return('select _origin, _metadata_row_number from ' ~ stored
+    ~ ' semi join ' ~ touched ~ ' as touched on ' ~ prata_same(unit, 'stored', 'touched')) %}
 {% endmacro %}

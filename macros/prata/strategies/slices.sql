@@ -4,7 +4,8 @@
   {% if not work.records %}{% do return({}) %}{% endif %}
   {% set partition = entity.partition_by if entity.strategy == 'replace_partition' else [] %}
   {% set has_parts = entity.is_full and entity.identity and work.batch_count > 1 %}
-  {% set repeats = prata_losers_sql(entity, work.records, (partition + entity.identity) | unique | list, within_delivery=true) if has_parts else none %}
+  {% set repeats = prata_losers_sql(entity, work.records, (partition + entity.identity) | unique | list, within_delivery=true)
+    if has_parts else none %}
   {% set records = prata_without(work.records, repeats and prata_stage('losers', repeats)) %}
   {% if not partition %}{% do return({'rows': records}) %}{% endif %}
 
@@ -25,7 +26,8 @@
     select * from touched
     {% if stored %}
     union all
-    select {{ partition }}, _origin from ({{ stored }}) as stored semi join touched on {{ prata_same(entity.partition_by, 'stored', 'touched') }}
+    select {{ partition }}, _origin from ({{ stored }}) as stored
+    semi join touched on {{ prata_same(entity.partition_by, 'stored', 'touched') }}
     {% endif %}
   ) as holders
   join {{ entity.catalog }} as catalog on catalog._origin = holders._origin

@@ -19,7 +19,8 @@
       select * from ({{ events }}) as events semi join busy_keys on {{ prata_same(entity.key_columns, 'events', 'busy_keys') }}
     ) as events
     join (
-      select _origin as _batch, _metadata_batch_id, _metadata_ingestion_at, _metadata_as_of, _metadata_source_file from {{ entity.catalog }} as catalog
+      select _origin as _batch, _metadata_batch_id, _metadata_ingestion_at, _metadata_as_of, _metadata_source_file
+      from {{ entity.catalog }} as catalog
     ) as catalog on catalog._batch = events._origin
   ),
   instants as (
@@ -41,7 +42,8 @@
   )
   select
     _origin, _metadata_row_number, _was_in, _home, _until, _version,
-    _was_in is distinct from _home or (_home = 'table' and (_was_until is distinct from _until or _was_version is distinct from _version)) as _has_moved
+    _was_in is distinct from _home
+      or (_home = 'table' and (_was_until is distinct from _until or _was_version is distinct from _version)) as _has_moved
   from spans where _origin is not null
   union all
   select _origin, _metadata_row_number, _was_in, null, null, null, true from contested where _place > 1

@@ -9,7 +9,9 @@
     {% set contenders = prata_union([
       'select ' ~ prata_names(narrow) ~ ' from (' ~ work.records ~ ') as records', stored and 'select * from ' ~ stored
     ]) %}
-    {% set absences = prata_absences_sql(entity, work, stored and 'select ' ~ prata_names(entity.identity + ['_origin']) ~ ' from ' ~ stored) %}
+    {% set absences = prata_absences_sql(
+      entity, work, stored and 'select ' ~ prata_names(entity.identity + ['_origin']) ~ ' from ' ~ stored
+    ) %}
     {% set losers = prata_stage('losers', prata_union([
       prata_losers_sql(entity, contenders, entity.identity), absences and prata_swept_sql(entity, contenders, absences)
     ])) %}
@@ -35,7 +37,9 @@
   from (
     select
       _origin, _metadata_row_number,
-      row_number() over (partition by {{ prata_names(by) }}{{ ', _delivery' if within_delivery }} order by {{ prata_best_first(entity) }}) as _place
+      row_number() over (
+        partition by {{ prata_names(by) }}{{ ', _delivery' if within_delivery }} order by {{ prata_best_first(entity) }}
+      ) as _place
     from ({{ prata_contested_sql(entity, contenders, by) }}) as contested
   ) as ranked
   where _place > 1

@@ -5,7 +5,9 @@
   {#- Evolution adds columns at the end. Any other change of shape takes a new table. #}
   {% set is_new = mode == 'rebuild' or stored_columns | list != columns[:stored_columns | length] %}
   {% set targets = [{'table': entity.table, 'shape': shape, 'takes': 'rows'}] %}
-  {% if entity.shadow %}{% do targets.append({'table': entity.shadow, 'shape': prata_shape(entity, true), 'takes': 'shadow_rows'}) %}{% endif %}
+  {% if entity.shadow %}
+    {% do targets.append({'table': entity.shadow, 'shape': prata_shape(entity, true), 'takes': 'shadow_rows'}) %}
+  {% endif %}
 
   {% for name in columns[stored_columns | length:] if not is_new %}
     {% for target in targets %}{% do prata_add_column(target.table, name, shape.columns[name]) %}{% endfor %}
@@ -22,7 +24,9 @@
       {% do prata_change_rows(target.table, target.shape.columns, 'all' if change.from_nothing else doomed, rows) %}
     {% endif %}
   {% endfor %}
-  {% if is_new and not entity.shadow %}{% do prata_execute('drop table if exists ' ~ prata_table('control', entity.shadow_name)) %}{% endif %}
+  {% if is_new and not entity.shadow %}
+    {% do prata_execute('drop table if exists ' ~ prata_table('control', entity.shadow_name)) %}
+  {% endif %}
 {% endmacro %}
 
 {% macro prata_stage_doomed(entity, selects) %}

@@ -65,7 +65,7 @@
     {% set common_vote, vote_steps = (prata_common_moment_vote, prata_moment_vote_steps)
         if column.type in ('date', 'timestamp') else (prata_common_number_vote, prata_number_vote_steps) %}
     {% set common = 'case when _typed_%s then 0 %s end' % (i, common_vote(choice, '_raw_' ~ i)) %}
-    {% set steps = prata_text_steps(column, reading, i, common) + vote_steps(column, choice, i) %}
+    {% set steps = prata_text_steps(column, i, common) + vote_steps(column, choice, i) %}
     {% if '_common' in steps[0] %}
         {% set vote = 'coalesce(_common_%s, %s)' % (i, steps[-1]._vote) %}
     {% else %}

@@ -2,7 +2,7 @@
 
    `common` is SQL that gives an answer straight from a `_raw` that is clean as it stands, and null for any other.
    It becomes `_common`, and `_text` is then null wherever that has answered. #}
-{% macro prata_text_steps(column, reading, i, common=none) %}
+{% macro prata_text_steps(column, i, common=none) %}
     {% set raw, clean = '_raw_' ~ i, '_clean_' ~ i %}
     {% set has_common = common and not column.get('transform') and not column.get('case') %}
     {% set steps = [] %}

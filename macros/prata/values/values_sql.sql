@@ -34,7 +34,7 @@
     {% set text = '_text_' ~ i %}
     {% set corrupt = "contains(%s, '\ufffd')" % text %}
     {% if kind == 'string' %}
-        {% set steps = prata_text_steps(column, reading, i) %}
+        {% set steps = prata_text_steps(column, i) %}
         {% set read = text %}
         {% set faults = [[corrupt, 'corrupt_string']] %}
     {% else %}
@@ -43,7 +43,7 @@
             'date': (prata_common_moment, prata_moment_steps),
             'timestamp': (prata_common_moment, prata_moment_steps),
         }.get(kind, (prata_common_number, prata_number_steps)) %}
-        {% set steps = prata_text_steps(column, reading, i, common(column, reading, i)) + parse(column, reading, i) %}
+        {% set steps = prata_text_steps(column, i, common(column, reading, i)) + parse(column, reading, i) %}
         {% set read = '_read_' ~ i %}
         {% if '_common' in steps[0] %}
             {% do steps[-1].update({'_read': 'coalesce(_common_%s, %s)' % (i, steps[-1]._read)}) %}
