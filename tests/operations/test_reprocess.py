@@ -67,7 +67,7 @@ def test_verify_names_what_differs(damaged):
     _, differences = damaged
     assert differences["fin.window"] == ["id=k2: differs in valor"]
     assert differences["fin.whole"] == ["id=k1: not in the rebuild", "id=k3: missing from the table"]
-    assert differences["fin.rebuilt"][0] == "quarantine lacks 1 open row(s) for invalid_type in valor"
+    assert differences["fin.rebuilt"][0] == "quarantine lacks 1 open row for invalid_type in valor"
     assert "the counts do not reconcile" in differences["fin.rebuilt"][1]
     assert differences["fin.personal"] == ["source_file=data/personal/002.csv, row_number=1: differs in valor"]
     assert differences["fin.held"] == differences["fin.withdrawn"] == []

@@ -62,7 +62,7 @@ def test_a_webhook_that_is_down_gets_the_alert_next_time_and_once(lake, webhook,
     lake.load("t", NO_EMAIL)
     webhook.status = trouble
     [warning] = lake.scan().warnings
-    assert "2 alert(s) wait" in warning
+    assert "2 alerts wait" in warning
     assert "token-xyz" not in warning + lake.all_of_meta()
     webhook.status = 200
     assert lake.scan().warnings == lake.scan().warnings == ()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prata.contract.model import Entity
 from prata.errors import ExitStatus, UsageError
 from prata.pipeline import RunResult, build_and_scan, prepare_files
+from prata.plurals import counted
 from prata.project import Project
 from prata.silver import decisions
 from prata.silver.control import Control
@@ -35,7 +36,7 @@ def reprocess(
         regenerated = prepare_files(project, entities)
         request = request_reprocess(project, entity, selection, reason)
         waits = "; the next `dbt build` or `prata run` does the work" if request_only else ""
-        taken = f"{entity.id}: {len(request.batch_ids):,} batch(es) to take again{waits}."
+        taken = f"{entity.id}: {counted(len(request.batch_ids), 'batch', 'batches')} to take again{waits}."
         note = f"{request.note} {taken}".strip()
         return Repair(note) if request_only else _build(project, entities, entity, regenerated, note, request.batch_ids)
 
@@ -52,7 +53,8 @@ def discard(
     _check_reason(reason)
     with run_lock(project):
         if batch_id is None:
-            note = f"{entity.id}: {decisions.discard_records(project, entity, ids, reason):,} open row(s) discarded."
+            count = decisions.discard_records(project, entity, ids, reason)
+            note = f"{entity.id}: {counted(count, 'open record')} discarded."
         else:
             is_new = decisions.discard_batch(project, entity, batch_id, reason)
             note = f"{entity.id}: batch {batch_id} {'is' if is_new else 'was already'} withdrawn."

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from prata import clock
+from prata.plurals import counted
 from prata.warehouse.base import Warehouse
 
 WEBHOOK_VARIABLE = "PRATA_WEBHOOK_URL"
@@ -28,7 +29,8 @@ def send_alerts(warehouse: Warehouse) -> str | None:
     for start in range(0, len(waiting), _ALERTS_IN_A_POST):
         alerts = waiting[start : start + _ALERTS_IN_A_POST]
         if cause := _post(url, alerts):
-            return f"{WEBHOOK_VARIABLE}: {cause}. {len(waiting) - start} alert(s) wait for the next scan."
+            left = counted(len(waiting) - start, "alert waits", "alerts wait")
+            return f"{WEBHOOK_VARIABLE}: {cause}. {left} for the next scan."
         warehouse.query(
             "update meta.avisos set por_enviar = false, enviado_en = ? where por_enviar and numero <= ?",
             [clock.now(), alerts[-1]["numero"]],

@@ -7,6 +7,7 @@ from typing import Any
 from prata.bronze.store import batch_ids
 from prata.contract.model import Entity, is_pii
 from prata.generate.rules import macro_rules, transformation_version
+from prata.plurals import counted
 from prata.project import Project
 from prata.quality.privacy import without_values
 from prata.warehouse.base import QueryError
@@ -60,7 +61,7 @@ def _differences(macros: Macros, entity: Entity, rebuild: dict[str, Any]) -> Ite
     for moved in rebuild["quarantine"]:
         cause = moved["reason"] + (f" in {moved['field']}" if moved["field"] else "")
         fault = "lacks" if moved["enters"] else "has, beyond the rebuild,"
-        yield f"quarantine {fault} {moved['records']:,} open row(s) for {cause}"
+        yield f"quarantine {fault} {counted(moved['records'], 'open row')} for {cause}"
     for batch in rebuild["batches"]:
         known = rebuild["memory"]["batches"][batch["batch_id"]]
         for name in _JUDGED:
@@ -93,7 +94,7 @@ def _table_differences(macros: Macros, entity: Entity, table: dict[str, Any]) ->
             "" if table["kind"] == "table" else f" ({what})"
         )
     if (more := compared["totals"]["differences"] - len(compared["examples"])) > 0:
-        yield f"and {more:,} more row(s) of {what}"
+        yield f"and {counted(more, 'more row')} of {what}"
 
 
 def _naming_columns(entity: Entity) -> list[str]:
