@@ -7,6 +7,7 @@ import decimal
 import json
 import math
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -26,6 +27,11 @@ def say(text: str = "", color: str | None = None) -> None:
 
 def complain(text: str, color: str = "red") -> None:
     click.secho(_harmless(text), fg=color, err=True)
+
+
+def advise(text: str) -> None:
+    """The next step, kept out of what a pipe reads."""
+    click.echo(_harmless(text), err=True)
 
 
 def show_progress(text: str) -> None:
@@ -72,15 +78,8 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], output
 
 
 def _draw(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from prata.cli.layout import table_lines
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for name in columns:
-        table.add_column(Text(_harmless(name)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(_harmless(_cell(value))) for value in row))
-    # Into a pipe, a folded cell would only break what reads it.
-    Console(width=None if sys.stdout.isatty() else 100_000).print(table)
+    cells = [[_harmless(_cell(value)) for value in row] for row in rows]
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else None
+    click.echo("\n".join(table_lines(list(map(_harmless, columns)), cells, width)))
