@@ -8,6 +8,7 @@ from prata.bronze.store import batch_ids
 from prata.contract.model import Entity
 from prata.generate.files import generated_version
 from prata.generate.rules import transformation_version
+from prata.plurals import counted
 from prata.project import Project
 from prata.quality.verdicts import long_failing_checks, read_incidents, read_verdicts, unwatched_tables
 from prata.silver.control import LOADS, Control, Row
@@ -104,11 +105,11 @@ class _Facts:
             yield f"Warning: {state['warning']}"
         if groups := [group for group in self.quarantine[entity.id] if not group["held_batch"]]:
             causes = [f"{g['records']:,} {g['reason']}" + (f" in {g['field']}" if g["field"] else "") for g in groups]
-            more = ", …" if causes[4:] else ""
+            more = f", and {counted(len(causes) - 4, 'more cause')}" if causes[4:] else ""
             yield f"In quarantine: {', '.join(causes[:4])}{more}. See `prata quarantine list {entity.id}`."
         promotion = self.promotion.get(entity.id, {})
         if unmet := [name for name, holds in promotion.items() if holds is False and name != "ready"]:
-            yield f"Not ready for promotion; false in control.promotion: {', '.join(unmet)}."
+            yield f"Not ready for promotion. Unmet: {', '.join(unmet)}. `prata gate {entity.id}` says why."
         yield from (str(each) for each in self.incidents if each.activo == entity.id and each.herramienta == "soda")
 
 
@@ -127,6 +128,7 @@ def _held_sentence(batch: Row) -> str:
 
 def _version_notes(contract: str, model: str | None, table: str | None) -> Iterator[str]:
     if model != contract:
-        yield f"The generated model is {model or 'missing'}, and the contract is {contract}. Run `prata generate`."
+        state = f"is under other rules ({model}) than the contract ({contract})" if model else "is missing"
+        yield f"The generated model {state}. Run `prata generate`, or `prata run`, which includes it."
     if table and table != contract:
-        yield f"The table was loaded under {table}, and the contract is {contract}. See `prata plan`, then run."
+        yield f"The table was loaded under other rules ({table}). See `prata plan`, then `prata run`."

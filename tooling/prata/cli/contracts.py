@@ -27,10 +27,13 @@ def init(folder: Path, locale: str | None, timezone: str | None, example: bool) 
     from prata.generate.scaffold import init_project
 
     scaffold = init_project(folder, locale, timezone, example)
-    say(f"Added {counted(len(scaffold.added), 'file')} to {scaffold.root}, beside the generated ones.")
+    say(f"Added {counted(len(scaffold.added), 'file')} to {scaffold.root}, not counting the generated ones.")
     for advice in scaffold.advice:
         say(advice, "yellow")
-    say("Next, there: " + ("prata run" if example else "prata infer FILE --write Domain_Source, then prata run"))
+    say(
+        "Next, in that folder: "
+        + ("prata run" if example else "prata infer FILE --write Domain_Source, then prata run")
+    )
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """`prata ingest`."""
 
+import re
 import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from prata.project import Project
 
 _MOST_LINES = 10
+_UNCHANGED = re.compile(r"already landed as batch \w+")  # Not a copy under another name, nor a discarded one.
 
 
 @click.command()
@@ -55,10 +57,13 @@ def _print_files(result: "IngestResult") -> None:
             header = f" (header on line {line})" if line != 1 else ""
             say(f"{result.entity}: landed {manifest.source_file}{header}, {rows_as}{replaces}")
     known = [item for item in result.skipped if item.is_landed]
-    if len(known) > _MOST_LINES:
-        say(f"{result.entity}: skipped {len(known):,} files: already landed")
+    unchanged = [item for item in known if _UNCHANGED.fullmatch(item.why)]
+    together = set(known if len(known) > _MOST_LINES else unchanged if unchanged[1:] else ())
+    if together:
+        names = f" ({', '.join(item.source_file for item in unchanged)})" if len(known) <= _MOST_LINES else ""
+        say(f"{result.entity}: skipped {len(together):,} files: already landed{names}")
     for item in result.skipped:
-        if not item.is_landed or len(known) <= _MOST_LINES:
+        if item not in together:
             say(f"{result.entity}: skipped {item.source_file}: {item.why}", None if item.is_landed else "yellow")
 
 

@@ -6,6 +6,7 @@ import click
 
 from prata.cli.options import format_option, pass_project, selection_argument, utf8_text
 from prata.cli.output import print_json, print_table, say
+from prata.cli.pipeline import NO_CONTRACTS
 
 if TYPE_CHECKING:
     from prata.project import Project
@@ -26,7 +27,10 @@ def status(project: "Project", selection: tuple[str, ...], output_format: str) -
     if output_format == "json":
         print_json(found)
         return
-    print_table(_STATUS_COLUMNS, map(_status_row, found.entities))
+    if found.entities:
+        print_table(_STATUS_COLUMNS, map(_status_row, found.entities))
+    else:
+        say(NO_CONTRACTS)
     for entity in found.entities:
         for problem in entity.problems:
             say(f"{entity.entity}: {problem}", "red")

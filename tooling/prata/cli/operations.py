@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import click
 
 from prata.cli.options import format_option, pass_project, shared_options, utf8_text
-from prata.cli.output import print_table, say
+from prata.cli.output import advise, print_table, say
 from prata.cli.pipeline import print_summary
 from prata.plurals import counted
 
@@ -109,6 +109,12 @@ def list_open(project: "Project", entity: str, output_format: str) -> None:
         (group["reason"], group["field"], group["records"], group["held_batch"], group["message"]) for group in groups
     ]
     print_table(("reason", "column", "records", "held_batch", "message"), rows, output_format)
+    if output_format == "table":
+        advise("If the contract is at fault, edit it: `prata plan` shows what would leave quarantine.")
+        if not all(group["held_batch"] for group in groups):
+            advise(f"To see or correct the records: prata quarantine export {name} --out fix.xlsx")
+        if any(group["held_batch"] for group in groups):
+            advise(f"To withdraw a held batch: prata quarantine discard {name} --batch ID --reason TEXT")
 
 
 @quarantine.command()

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from prata.pipeline import EntityOutcome, RunResult
     from prata.project import Project
 
+NO_CONTRACTS = "There are no contracts yet. `prata infer FILE --write Domain_Source` drafts one."
+
 
 @click.command()
 @selection_argument
@@ -51,7 +53,7 @@ def print_summary(result: "RunResult") -> None:
     for line in _dbt_trouble(result):
         say(line, "red")
     if not result.entities:
-        say("There are no contracts yet. `prata infer FILE --write Domain_Source` drafts one.")
+        say(NO_CONTRACTS)
         return
     say()
     width = max(map(len, entities))

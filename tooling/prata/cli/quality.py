@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from prata.cli.options import format_option, pass_project, selection_argument
-from prata.cli.output import complain, print_json, print_table, say
+from prata.cli.output import advise, complain, print_json, print_table, say
 from prata.errors import ExitStatus
 
 if TYPE_CHECKING:
@@ -48,6 +48,10 @@ def gate(project: "Project", entity: str, max_age: str | None, output_format: st
         say(f"{result.entity}: the gate is open: promotable, current and green", "green")
     else:
         say("\n  - ".join([f"{result.entity}: the gate is closed", *result.reasons]), "red")
+        if any(reason.startswith(f"Schema of {result.entity}: warn") for reason in result.reasons):
+            advise("A change of schema warns once. If it was meant, `prata scan` clears the warning.")
+        else:
+            advise(f"`prata status {result.entity}` says more.")
     if not result.is_open:
         sys.exit(ExitStatus.NEEDS_A_PERSON)
 

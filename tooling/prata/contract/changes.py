@@ -70,7 +70,7 @@ def _entity(old: Entity, new: Entity) -> _Differences:
         )
     yield from _differs("`serve`", old.serve, new.serve, breaking=old.serve)
     for what, was, now in (
-        ("where or how the data is read changes", old.source, new.source),
+        ("`path`, `query` or another source setting changes", old.source, new.source),
         ("the checks change", [check.text for check in old.checks], [check.text for check in new.checks]),
         ("`freshness` changes", old.freshness, new.freshness),
         ("the description or tags change", (old.description, old.tags), (new.description, new.tags)),

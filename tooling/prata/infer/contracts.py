@@ -27,6 +27,7 @@ from prata.infer.study import Study, study_batches
 from prata.project import Project
 
 _PLACEHOLDER = "Domain_Source"
+_ONE_FILE = "# `path` names one file. If later deliveries have other names, make it a folder or a glob.\n"
 _ERRORS = {ExitStatus.RETRY: RetryableError, ExitStatus.WRONG_CALL: UsageError}
 
 
@@ -72,7 +73,8 @@ def _from_files(project: Project, path: str, write: str | None, name: str | None
     _checked(Edit(files, alone.problems))
     study = _study(project, alone.entities[0], ())
     has_conventions = any(column.type.kind not in ("string", "boolean") for column in study.columns)
-    drafted = replace(bare, technical=technical_keys(study, state_locale=has_conventions))
+    reminder = _ONE_FILE if (project.root / path).is_file() else ""
+    drafted = replace(bare, technical=reminder + technical_keys(study, state_locale=has_conventions))
     written = _write(project, add_entities(project, stem, config, [drafted])) if write else ()
     return Draft(contract_text(config, [drafted]), doubts(study), written)
 

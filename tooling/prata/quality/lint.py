@@ -25,7 +25,7 @@ _NO_OWNER = (
 def check_problems(project: Project, entities: Sequence[Entity]) -> tuple[Problem, ...]:
     silver = [entity for entity in entities if entity.rules]
     problems = [
-        Problem(entity.place, f"the checks of {entity.id} have no owner. Add the tag `{OWNER_TAG}`.", "warning")
+        Problem(entity.place, f"the checks of {entity.id} have no owner. Add `tags: {{{OWNER_TAG}: TEAM}}`.", "warning")
         for entity in silver
         if not entity.owner
     ]

@@ -50,7 +50,7 @@ def find_quarantined(project: Project, entity: Entity, places: dict[str, str]) -
         cause = (
             f"is of another entity, {next(iter(elsewhere))}"
             if elsewhere
-            else f"is not in the quarantine of {entity.id}: was it edited? `prata quarantine export` gives the ids"
+            else f"is not in the quarantine of {entity.id}. Give it whole, as `prata quarantine export` writes it"
         )
         more = f" {len(unknown) - 1} more are unknown too." if unknown[1:] else ""
         raise UsageError(f"{places[unknown[0]]}: the quarantine_id {cause}.{more} Nothing was changed.")

@@ -36,7 +36,7 @@ def explain_keys(project: Project, entity: Entity, parts: Sequence[str]) -> tupl
     assert entity.rules
     width = len(entity.rules.keys)
     if not width:
-        raise UsageError(f"{entity.id} has no key to explain. `prata query` reads its Bronze and quarantine.")
+        raise UsageError(f"{entity.id} has no `primary_key` to explain. `prata query` reads its Bronze and quarantine.")
     if len(parts) % width:
         raise UsageError(
             f"The key of {entity.id} is ({', '.join(entity.rules.keys)}). Give a value for each, in that order."

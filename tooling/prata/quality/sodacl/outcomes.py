@@ -132,7 +132,12 @@ def _faults(check: Any) -> int | None:
 def _detail(check: Any) -> str | None:
     if kind(check) == "SchemaCheck":
         changes = check.get_log_diagnostic_lines()[:-1]  # The last line is the whole schema.
-        return "; ".join(re.sub(r"^(warn|fail)_", "", change) for change in changes)[:400] or None
+        changes = [re.sub(r"^(warn|fail)_", "", change) for change in changes]
+        if any(change.startswith(("column_additions", "column_deletions")) for change in changes):
+            # Every later column moves with it, which is no news.
+            changes = [change for change in changes if not change.startswith("column_index_changes")]
+        detail = "; ".join(changes)
+        return f"{detail[:399]}…" if detail[400:] else detail or None
     if kind(check) == "FreshnessCheck" and check.freshness_values.get("freshness") is None:
         return "there is no date to judge"
     return None
