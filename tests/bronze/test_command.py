@@ -31,6 +31,15 @@ def test_it_says_what_landed_what_was_skipped_and_what_cannot_be_read(bronze, in
     assert "data/2.parquet" in second.stderr and "absent" not in second.stderr
 
 
+def test_unchanged_files_share_a_line_and_a_copy_has_its_own(bronze, ingest):
+    for name in ("2.csv", "3.csv"):
+        (bronze.root / "data" / name).write_text("id,v\n2,b\n")
+    ingest("fin.t")
+    unchanged, copy = ingest("fin.t").stdout.splitlines()
+    assert unchanged == "fin.t: skipped 2 files: already landed (data/1.csv, data/2.csv)"
+    assert copy.startswith("fin.t: skipped data/3.csv: already landed from data/2.csv")
+
+
 def test_it_prints_json(ingest):
     (result,) = json.loads(ingest("fin.t", "--format", "json").stdout)
     assert (result["entity"], result["landed"][0]["record_count"], result["problems"]) == ("fin.t", 1, [])
