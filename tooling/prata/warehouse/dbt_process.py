@@ -32,3 +32,5 @@ def hosting_dbt(project: Project) -> Iterator[None]:
             logging.raiseExceptions = reports_log_errors
             if connections := sys.modules.get("dbt.adapters.duckdb.connections"):
                 connections.DuckDBConnectionManager.close_all_connections()
+            if lake_plugin := sys.modules.get("prata.warehouse.ducklake_plugin"):
+                lake_plugin.HELD.close()

@@ -1,12 +1,15 @@
 """A dbt-duckdb plugin, named in profiles.yml: loads DuckLake, waits for other writers, and uses the lake."""
 
-import weakref
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from dbt.adapters.duckdb.plugins import BasePlugin
 
 from prata.warehouse.ducklake import load_extensions, writer_lock
+
+HELD = ExitStack()
+"""The locks that dbt has taken. A plugin is not told of the end, so a process that outlives dbt closes this."""
 
 
 class Plugin(BasePlugin):
@@ -15,9 +18,7 @@ class Plugin(BasePlugin):
         for lake in self.creds.attach or ():
             if lake.alias == self.creds.database:
                 load_extensions(conn, lake.path)
-                lock = writer_lock(Path.cwd(), lake.path)
-                lock.acquire()
-                weakref.finalize(conn, lock.release)
+                HELD.enter_context(writer_lock(Path.cwd(), lake.path))
 
     def configure_cursor(self, cursor: Any) -> None:
         assert self.creds

@@ -1,0 +1,135 @@
+"""The same dirty Bronze, loaded by two targets of one project."""
+
+from collections import Counter
+from contextlib import contextmanager
+from unittest import mock
+
+from prata.warehouse.build import dbt_build
+from support.project import ScratchProject
+
+_DATED = {
+    "primary_key": ["id"],
+    "data_types": {"id": "string", "v": "string", "op": "string", "dia": "date"},
+    "deduplication": {"order_by": ["dia desc"]},
+}
+_UNKEYED = {"data_types": _DATED["data_types"]}
+_SNAPSHOTS = {"load_type": "full", "file": {"as_of_format": "%Y-%m-%d"}}
+STRATEGIES = {
+    "merged": _DATED | {"delete_when": "op = 'D'", "serve": True},
+    "appended": _UNKEYED | {"write_strategy": "append", "on_schema_drift": "evolve"},
+    "deduplicated": _UNKEYED | {"write_strategy": "append_dedup"},
+    "overwritten": _DATED | _SNAPSHOTS | {"write_strategy": "overwrite"},
+    "partitioned": _UNKEYED | {"write_strategy": "replace_partition", "partition_by": ["v"]},
+    "history": _DATED | _SNAPSHOTS | {"write_strategy": "scd2"},
+    "versions": _DATED | {"write_strategy": "versioned_append"},
+}
+_HEADER = "id;v;op;dia"
+_FIRST = {
+    "2026-01-01.csv": [
+        *("1;A;U;01/01/2026", "1;A;U;01/01/2026", "1;A;U;2026-01-03", "2; SÃ£o ;U;1753-01-01", "3;;U;0001-01-01"),
+        *("4;x;U;2026-01-01", "4;y;U;2026-01-01", "5;z;U;31/02/2026", "6;it's \\ ${user.dir};U;2026-01-01"),
+        *("7;broken", "8;a|b;D;2026-01-05", "9;k;U;2026-01-01", ";no key;U;2026-01-01"),
+    ],
+    "2026-01-03.csv": ["1;C;U;2026-01-04", "2;São;U;1753-01-02", "9;k;U;2026-01-02"],
+}
+_LATE = {"2026-01-02.csv": ["1;B;U;2026-01-02", "8;late;U;2026-01-04", "9;;D;2026-01-09", "3;A;U;never"]}
+
+_CELLS = {
+    "texto": ["Jose\u0301", "\u200b a\u00a0", "S\ufffdo", "straße", "\u1112\u1161\u11ab \u0438\u0306", "e\u0302\u0323"],
+    "inteiro": ["1.234.567", "1.5", "7.0", "(12)", "1e3", "9223372036854775808", "-9223372036854775808"],
+    "valor": ["R$ 1.234,56", "1,234", "0,125", "12,50-", "1.234", "N/A", "99999999999,00"],
+    "real": ["10000000", "0,1", "1e16", "0,00001", "Infinity", "-0,0", "2e23"],
+    "certo": ["Sim", "NÃO", "talvez", "0"],
+    "dia": ["0001-01-01", "10/07/26", "5 de março de 1753", "2024", "1582-10-10", "20240229", "2024-01-05 junk"],
+    "quando": ["2018-11-04T02:30:00Z", "25/12/2026 1:05 PM", "0001-01-01 00:00:00.1234567", "2026-01-01 25:00"],
+    "cpf": ["123.456-7", "12x"],
+}
+_VALUES = {
+    "primary_key": ["id"],
+    "timezone": "America/Sao_Paulo",
+    "max_reject_percent": 100,
+    "data_types": {"id": "integer", "texto": "string", "inteiro": "integer", "valor": "decimal(12,2)"}
+    | {"real": "double", "certo": "boolean", "dia": "date", "quando": "timestamp", "cpf": "integer"},
+    "columns": {
+        "texto": {"case": "upper"},
+        "cpf": {"transform": "cast(regexp_replace(value, '[.\\-]', '', 'g') as bigint)"},
+    },
+}
+_BOOKKEEPING = {"_metadata_processed_at", "_metadata_is_reprocess", "data_processamento", "processed_at"}
+_BOOKKEEPING |= {"silver_tech_load_id", "started_at", "finished_at", "duration_seconds"}
+LOADS = "control.control_silver_technical_loads"
+ENTITIES = STRATEGIES | {"cells": _VALUES}
+
+
+def on_target(project, target):
+    return ScratchProject(project.root, project.env | {"PRATA_TARGET": target})
+
+
+def load_dirty_batches(project):
+    """In two runs, so that late rows meet stored ones. One batch is held. Returns the project on DuckDB."""
+    project.contract(ENTITIES)
+    project.write("models/marts/total.sql", "select count(*) as total from {{ ref('fin__merged') }}")
+    cells = [(name, cell) for name, listed in _CELLS.items() for cell in listed]
+    lines = (";".join([str(n), *(cell if name == of else "" for name in _CELLS)]) for n, (of, cell) in enumerate(cells))
+    project.deliver("cells", ";".join(["id", *_CELLS]), *lines)
+    twin = on_target(project, "dev")
+
+    _deliver(project, _FIRST)
+    project.prata("generate")
+    project.prata("ingest")
+    for target in (twin, project):
+        build_models(target, *(f"fin__{name}" for name in ENTITIES))
+
+    _deliver(project, _LATE)
+    project.deliver("appended", f"{_HEADER};extra", "1;A;U;2026-01-01;new", name="2026-01-04.csv")
+    project.deliver("deduplicated", f"{_HEADER};extra", "1;A;U;2026-01-01;new", name="2026-01-04.csv")
+    for target in (twin, project):
+        assert "incompatible_schema" in target.prata("run", expect=1).text
+    return twin
+
+
+def build_models(project, *models):
+    """Without their tests, which are dear on Spark."""
+    nodes = dbt_build(project.project, models, exclude=["resource_type:test"])
+    failures = [node.message for node in nodes if node.failed]
+    assert not failures, failures
+
+
+def _deliver(project, files):
+    for entity in STRATEGIES:
+        for name, lines in files.items():
+            project.deliver(entity, _HEADER, *lines, name=name)
+
+
+def state(project, entity, domain="fin"):
+    """All that a load leaves, but for when and by which run. Failed attempts are no part of it."""
+    own = f"where domain = '{domain}' and entity = '{entity}'"
+    sources = {
+        "table": f"{domain}.{entity}",
+        "quarantine": f"quarantine.records {own}",
+        "loads": f"{LOADS} {own} and status <> 'SILVER_TECH_FAILED'",
+        "batches": f"control.batches {own}",
+        "requests": f"control.reprocess_requests {own}",
+    }
+    return {
+        part: Counter(
+            tuple(item for item in row.items() if item[0] not in _BOOKKEEPING)
+            for row in project.dicts(f"select * from {source}")
+        )
+        for part, source in sources.items()
+    }
+
+
+@contextmanager
+def before_each_statement(callback):
+    """Of a dbt that runs in this process."""
+    from dbt.adapters.sql import SQLConnectionManager
+
+    execute = SQLConnectionManager.execute
+
+    def watched(manager, sql, *arguments, **options):
+        callback(" ".join(sql.split()))
+        return execute(manager, sql, *arguments, **options)
+
+    with mock.patch.object(SQLConnectionManager, "execute", watched):
+        yield
