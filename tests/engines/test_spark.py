@@ -193,3 +193,20 @@ def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyspark", None)
     project = ScratchProject.init(tmp_path, env={"PRATA_TARGET": "spark"})
     assert "prata[spark]" in project.prata("query", "select 1", expect=2).text
+
+
+def test_a_jar_that_maven_cannot_give_leads_to_the_setting(tmp_path):
+    project = ScratchProject.init(tmp_path, env={"PRATA_TARGET": "spark", "PRATA_SPARK_JARS": ""})
+    only_an_empty_folder = project.write(
+        "ivy.xml",
+        f"""
+        <ivysettings>
+          <settings defaultResolver="empty"/>
+          <caches defaultCacheDir="{tmp_path}/ivy"/>
+          <resolvers><ibiblio name="empty" m2compatible="true" root="{tmp_path.as_uri()}/maven"/></resolvers>
+        </ivysettings>
+        """,
+    )
+    setting = f"spark.jars.ivy: {tmp_path}/ivy\n        spark.jars.ivySettings: {only_an_empty_folder}\n        "
+    project.write("profiles.yml", project.read("profiles.yml").replace("spark.master:", f"{setting}spark.master:"))
+    assert "set PRATA_SPARK_JARS" in project.command("prata", "query", "select 1", expect=2).text

@@ -20,10 +20,10 @@
   {% do return(prata_fetch(prata_union(selects))) %}
 {% endmacro %}
 
-{# Spark would take a table's relative location to be under its own warehouse. #}
+{# Spark would take a table's relative location to be under its own warehouse. `set` runs on the driver. #}
 {% macro prata_hadoop_path(path) %}
   {% if modules.re.match('/|[A-Za-z0-9]+:', path) %}{% do return(path) %}{% endif %}
-  {% do return(prata_fetch("select reflect('java.lang.System', 'getProperty', 'user.dir') as folder")[0].folder ~ '/' ~ path) %}
+  {% do return(prata_fetch('set prata.folder=${system:user.dir}')[0].value ~ '/' ~ path) %}
 {% endmacro %}
 
 {# A relation over Parquet files that all have the columns that will be read. #}
