@@ -13,8 +13,7 @@ from prata.bronze.catalog import attach_bronze
 from prata.contract.model import Entity
 from prata.errors import DataError, RetryableError
 from prata.project import Project
-from prata.sql_text import quoted_name
-from prata.sql_text import text_literal as text_literal
+from prata.sql_text import quoted_name, text_literal
 from prata.warehouse.base import QueryError, Table, Warehouse
 
 _HOLDER = re.compile(r"lock is held in (.+? \(PID \d+\))")

@@ -12,7 +12,8 @@ from filelock import BaseFileLock, FileLock
 from prata.errors import DataError, UsageError
 from prata.locking import holding
 from prata.project import Project
-from prata.warehouse.duck import DuckWarehouse, text_literal
+from prata.sql_text import text_literal
+from prata.warehouse.duck import DuckWarehouse
 
 EXTENSION_SETTING = "PRATA_DUCKLAKE_EXTENSION"
 _SCHEME = "ducklake:"
