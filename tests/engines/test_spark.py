@@ -7,7 +7,6 @@ import unicodedata
 from datetime import date
 
 import pytest
-import yaml
 
 from prata import clock
 from prata.errors import PrataError
@@ -32,11 +31,7 @@ def spark(tmp_path_factory):
         patch.setenv("PRATA_LEASE_SECONDS", "3600")  # So that no renewal shifts the count of writes.
         # Over so few rows, the optimizing compiler costs more than it saves.
         patch.setenv("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m")
-        project = ScratchProject.init(tmp_path_factory.mktemp("spark"), env={"PRATA_TARGET": "spark"})
-        profiles = yaml.safe_load(project.read("profiles.yml"))
-        profiles[project.project.dbt_project["profile"]]["outputs"]["spark"]["threads"] = 4
-        project.write("profiles.yml", yaml.safe_dump(profiles))
-        yield project
+        yield ScratchProject.init(tmp_path_factory.mktemp("spark"), env={"PRATA_TARGET": "spark"})
     stop_spark()
 
 
@@ -178,6 +173,16 @@ def test_a_run_that_was_taken_for_dead_stops(spark, events, monkeypatch):
         build_models(spark, "log__events")
     monkeypatch.setenv("PRATA_LEASE_SECONDS", "3600")
     events.assert_heals(after="a takeover")
+
+
+def test_threads_are_refused_where_the_metastore_would_lose_their_commits(spark, events):
+    profiles = spark.read("profiles.yml")
+    events.deliver()
+    spark.write("profiles.yml", profiles.replace("threads: 1", "threads: 2"))
+    with pytest.raises(AssertionError, match="Set `threads: 1` for the target spark"):
+        build_models(spark, "log__events")
+    spark.write("profiles.yml", profiles)
+    events.assert_heals(after="a refusal")
 
 
 @pytest.mark.parametrize(
