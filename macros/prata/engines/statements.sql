@@ -33,7 +33,7 @@
 {% endmacro %}
 {#- Without Hive's locks, the metastore inside Spark lets one of two commits to a table overwrite the other in silence. #}
 {% macro spark__prata_configure_engine() %}
-  {% if target.threads > 1 and prata_fetch('set spark.hadoop.iceberg.engine.hive.lock-enabled')[0].value | lower == 'false'
+  {% if target.threads > 1 and prata_fetch('set `spark.hadoop.iceberg.engine.hive.lock-enabled`')[0].value | lower == 'false'
     and prata_fetch('set spark.hadoop.javax.jdo.option.ConnectionURL')[0].value != '<undefined>' %}
     {% do prata_stop('The local metastore takes one writer at a time. Set `threads: 1` for the target ' ~ target.name
       ~ ' in profiles.yml, or use a metastore server.') %}
