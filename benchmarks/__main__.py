@@ -7,41 +7,60 @@ import platform
 import tempfile
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks import loads, overhead
 from benchmarks.measure import Stopwatch
 
 GROUPS = {"large": loads.large, "small": loads.small, "postgres": loads.postgres, "idle": overhead.idle}
-# The work, its measurement, what that is compared with, and the most that their ratio may be.
-ROWS = (
-    ("first load, {large} rows, `merge`", "merge", "baseline", 1.25),
-    ("the same with `scd2`", "scd2", "baseline", 1.75),
-    ("then a batch of 1 %, `merge`", "merge 1 %", "baseline", 0.25),
-    ("then a batch of 1 %, `scd2`", "scd2 1 %", "baseline", 0.25),
-    ("dlt, on a smaller job", "dlt", "baseline", None),
-    ("{large} rows against {small}", "merge", "small", 11),
-    ("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge", None),
-    ("{small} rows in 1,000 files", "1,000 files", "small", 3),
-    ("{small} rows of 100 columns", "100 columns", "small", 10),
-    ("nothing new in 200 entities", "nothing new", "dbt build", 0.5),
-    ("{small} rows from PostgreSQL to Bronze", "from PostgreSQL", "dlt from PostgreSQL", 1),
-    ("`prata --help`", "prata --help", "dbt --help", 0.25),
-    ("`validate`, 200 entities", "validate", "dbt --help", 1),
+MOST_GIGABYTES_WHEN_CAPPED = 3
+
+
+class Comparison(NamedTuple):
+    work: str
+    measured: str
+    against: str
+    goal: float | None = None
+    """The most that the ratio may be."""
+    aim: float | None = None
+    """What we would like it to be."""
+
+
+COMPARISONS = (
+    Comparison("first load, {large} rows, `merge`", "merge", "baseline", 1.25, 0.7),
+    Comparison("the same with `scd2`", "scd2", "baseline", 1.75, 1),
+    Comparison("then a batch of 1 %, `merge`", "merge 1 %", "baseline", 0.25, 0.12),
+    Comparison("then a batch of 1 %, `scd2`", "scd2 1 %", "baseline", 0.25, 0.12),
+    Comparison("dlt, on a smaller job", "dlt", "baseline"),
+    Comparison("{large} rows against {small}", "merge", "small merge", 11),
+    Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),
+    Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 3, 1.5),
+    Comparison("{small} rows of 100 columns", "100 columns", "small merge", 10),
+    Comparison("nothing new in 200 entities", "nothing new", "dbt build", 0.5, 0.2),
+    Comparison("{small} rows from PostgreSQL to Bronze", "from PostgreSQL", "dlt from PostgreSQL", 1, 0.5),
+    Comparison("`prata --help`", "prata --help", "dbt --help", 0.25),
+    Comparison("`validate`, 200 entities", "validate", "dbt --help", 1),
 )
 
 
+def judged(figure: float, most: float | None, unit: str = "") -> str:
+    return "" if most is None else f"{most}{unit}, {'met' if figure <= most else 'missed'}"
+
+
 def print_table(watch: Stopwatch, rows: int) -> None:
-    print("| work | median | peak memory | against | ratio | goal |\n| --- | --- | --- | --- | --- | --- |")
-    for work, name, other, goal in ROWS:
+    print("| work | median | peak memory | against | ratio | goal | aim |\n" + "| --- " * 7 + "|")
+    for work, name, other, goal, aim in COMPARISONS:
         if name in watch.samples and other in watch.samples:
             ratio = watch.median(name) / watch.median(other)
+            is_capped = name == "merge in 2 GB"
             cells = (
                 work.format(large=f"{rows:,}", small=f"{rows // 10:,}"),
                 f"{watch.median(name):.2f} s",
-                f"{watch.peak(name):.1f} GB",
-                f"{other}: {watch.median(other):.2f} s, {watch.peak(other):.1f} GB",
+                f"{watch.peak(name):.2f} GB",
+                f"{other}: {watch.median(other):.2f} s, {watch.peak(other):.2f} GB",
                 f"{ratio:.2f}",
-                "" if goal is None else f"{goal}, {'met' if ratio <= goal else 'missed'}",
+                judged(watch.peak(name), MOST_GIGABYTES_WHEN_CAPPED, " GB") if is_capped else judged(ratio, goal),
+                judged(ratio, aim),
             )
             print(f"| {' | '.join(cells)} |")
 

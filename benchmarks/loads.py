@@ -98,7 +98,7 @@ def small(bench: Bench) -> None:
     rows = bench.rows // 10
     expected = bench.peer("small baseline", "baseline.py", bench.input(rows))
     with bench.project() as project:
-        agree("one file", project.load("small", bench.input(rows)), expected)
+        agree("one file", project.load("small merge", bench.input(rows)), expected)
 
     parts = bench.folder / f"parts_{rows}"
     if not parts.exists():
