@@ -61,6 +61,7 @@ prata_example:
         spark.hadoop.datanucleus.schema.autoCreateAll: "true"
         spark.hadoop.hive.metastore.schema.verification: "false"
         spark.hadoop.hive.stats.autogather: "false"
+        spark.hadoop.hive.metastore.disallow.incompatible.col.type.changes: "false"  # A changed contract moves columns.
         spark.hadoop.hive.hmshandler.retry.attempts: "240"  # Plain dbt waits eight minutes for another program to let go.
         spark.hadoop.iceberg.engine.hive.lock-enabled: "false"
         spark.driver.extraJavaOptions: -Dderby.stream.error.method=java.io.OutputStream.nullOutputStream -XX:+UseParallelGC

@@ -175,6 +175,15 @@ def test_a_run_that_was_taken_for_dead_stops(spark, events, monkeypatch):
     events.assert_heals(after="a takeover")
 
 
+def test_a_changed_contract_gives_the_table_other_types_and_columns(spark, events):
+    types = EVENTS["data_types"] | {"seq": "integer", "dia": "date"}
+    spark.contract({"events": EVENTS | {"data_types": types}}, name="Log_Erp")
+    spark.prata("generate")
+    build_models(events.twin, "log__events")
+    events.assert_heals(after="a changed contract")
+    assert spark.rows("select seq, dia from log.events where id = 'a'") == [(events.count, None)]
+
+
 def test_threads_are_refused_where_the_metastore_would_lose_their_commits(spark, events):
     profiles = spark.read("profiles.yml")
     events.deliver()
