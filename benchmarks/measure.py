@@ -5,33 +5,26 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
 PROGRAMS = Path(sys.executable).parent
+_TIMER = Path(__file__).with_name("timer.py")
 _QUIET = {"DO_NOT_TRACK": "1", "DBT_SEND_ANONYMOUS_USAGE_STATS": "false"}
 
 
 def call(*command: object, cwd: Path, env: Mapping[str, str] | None = None) -> tuple[str, float, float]:
     """Its output, its seconds and its peak resident memory in GB."""
     argv = [str(PROGRAMS / str(command[0])), *map(str, command[1:])]
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as errors:
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            argv, cwd=cwd, env={**os.environ, **_QUIET, **(env or {})}, stdout=out, stderr=errors
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        process.returncode = os.waitstatus_to_exitcode(status)
-        out.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise SystemExit(
-                f"{' '.join(argv)} exited {process.returncode}:\n{out.read()[-2000:]}{errors.read()[-2000:]}"
-            )
-        return out.read(), seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    with tempfile.NamedTemporaryFile("r") as figures:
+        timed = [sys.executable, "-S", str(_TIMER), figures.name, *argv]
+        environment = {**os.environ, **_QUIET, **(env or {})}
+        done = subprocess.run(timed, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
+        if done.returncode:
+            raise SystemExit(f"{' '.join(argv)} exited {done.returncode}:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+        seconds, memory = map(float, figures.read().split())
+    return done.stdout, seconds, memory
 
 
 class Stopwatch:
