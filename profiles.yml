@@ -5,6 +5,8 @@ prata_example:
       type: duckdb
       path: warehouse/silver_tecnica.duckdb
       threads: 1
+      settings:
+        autoinstall_known_extensions: false  # List under `extensions` those that you want downloaded.
       plugins:
         - module: prata.warehouse.folder_plugin  # Makes warehouse/ where it is missing.
       retries:
@@ -15,6 +17,8 @@ prata_example:
       type: duckdb
       database: silver_tecnica
       threads: 1
+      settings:
+        autoinstall_known_extensions: false
       plugins:
         - module: prata.warehouse.ducklake_plugin
       attach:

@@ -17,8 +17,8 @@ from prata.bronze.records import Records
 from prata.bronze.store import batch_ids
 from prata.bronze.writer import open_writer
 from prata.contract.model import FileSource
-from prata.errors import UsageError
 from prata.settings import Settings, TargetSettings
+from prata.support.errors import UsageError
 
 A, B = "id,v\n1,a\n", "id,v\n1,b\n"
 DATED = {"as_of_format": "%Y-%m-%d"}

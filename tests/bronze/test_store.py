@@ -9,11 +9,11 @@ from dataclasses import replace
 import duckdb
 import pytest
 
-from prata.bronze.catalog import attach_bronze
 from prata.bronze.records import Records, Row
 from prata.bronze.store import batch_ids, read_manifests
+from prata.bronze.views import attach_bronze
 from prata.bronze.writer import open_writer
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 from support.bronze import Bronze
 
 A = "id,v\n1,a\n"

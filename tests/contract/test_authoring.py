@@ -4,8 +4,8 @@ import pytest
 
 from prata.contract.authoring import NewEntity, add_entities
 from prata.contract.load import load_contracts
-from prata.errors import UsageError
 from prata.project import Project
+from prata.support.errors import UsageError
 from support.contract_texts import HEAD, MAIN, RELATIONAL
 
 NEW = NewEntity({"name": "u", "path": "*.csv"}, "# Nota.\nprimary_key: [id]\n")

@@ -3,7 +3,7 @@ import subprocess
 import pytest
 
 from prata.contract.changes import breaking_changes, compare_contracts
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 from support.contract_texts import EVERY_KEY, HEAD, MAIN, parse, with_keys
 
 

@@ -11,7 +11,7 @@ from prata.contract.locales import date_order, decimal_mark, list_separator
 from prata.contract.model import DatabaseSource, FileSettings, Freshness, Ordering, Place, Strategy
 from prata.contract.naming import reduce_name
 from prata.contract.selection import find_entity, select_entities
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 from support.contract_texts import EVERY_KEY, HEAD, MAIN, RELATIONAL, entity_with, parse, with_keys
 
 

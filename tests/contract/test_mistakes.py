@@ -5,8 +5,8 @@ import random
 import pytest
 
 from prata.contract.document import MAX_BYTES
-from prata.errors import UsageError
 from prata.project import open_project
+from prata.support.errors import UsageError
 from support.contract_texts import EVERY_KEY, FIRST_LINE, HEAD, MAIN, RELATIONAL, parse, with_keys
 
 TYPES = "data_types: {id: string, n: integer, dia: date, ok: boolean}"

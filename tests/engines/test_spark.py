@@ -8,10 +8,10 @@ from datetime import date
 
 import pytest
 
-from prata import clock
-from prata.errors import PrataError
-from prata.warehouse.macros import open_macros
-from prata.warehouse.spark_session import stop_spark
+from prata.dbt.macros import open_macros
+from prata.engines.spark.session import stop_spark
+from prata.support import clock
+from prata.support.errors import PrataError
 from support.parity import ENTITIES, LOADS, before_each_statement, build_models, load_dirty_batches, on_target, state
 from support.project import ScratchProject
 

@@ -10,13 +10,13 @@ from click.testing import CliRunner
 from prata import api
 from prata.cli.main import prata
 from prata.contract.model import Ordering, is_pii
-from prata.errors import DataError, UsageError
+from prata.dbt.build import dbt_build
+from prata.engines.connect import open_warehouse
 from prata.generate.scaffold import init_project
 from prata.infer.contracts import infer_contract
 from prata.infer.hints import personal_data
 from prata.infer.screening import EXACT, TIMESTAMP, Screened, choose_locale
-from prata.warehouse.build import dbt_build
-from prata.warehouse.connect import open_warehouse
+from prata.support.errors import DataError, UsageError
 
 # Header: the type expected, then the values.
 CLIENTES = {

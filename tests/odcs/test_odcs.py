@@ -10,10 +10,10 @@ from click.testing import CliRunner
 
 from prata.cli.main import prata
 from prata.contract.load import load_contracts
-from prata.errors import UsageError
 from prata.odcs.exporting import export_odcs
 from prata.odcs.importing import import_odcs
 from prata.project import Project
+from prata.support.errors import UsageError
 from support.contract_texts import EVERY_KEY, MAIN, RELATIONAL, parse
 
 FOREIGN = """\

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 from python_calamine import CalamineWorkbook
 
-from prata.silver import spreadsheet
+from prata.control import spreadsheet
 from support.project import ScratchProject
 
 KEYED = {

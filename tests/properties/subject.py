@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import replace
 
 from prata.bronze.ingest import ingest_entities
-from prata.silver import decisions, requests
+from prata.control import decisions, requests
 from properties import files
 from properties.scenarios import Act, ChangeRules, Deliver
 from properties.states import expected_state

@@ -1,7 +1,7 @@
 """Faults that the random histories found, each cut down to its least case."""
 
 from prata import api
-from prata.warehouse.build import dbt_build
+from prata.dbt.build import dbt_build
 from support.project import ScratchProject
 
 

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from prata import api
-from prata.silver.verify import verify_entities
-from prata.warehouse.build import dbt_build
-from prata.warehouse.connect import open_warehouse
+from prata.dbt.build import dbt_build
+from prata.engines.connect import open_warehouse
+from prata.operate.verify import verify_entities
 from properties.files import entity_keys
 from properties.states import DOMAIN, actual_state, differences
 from properties.subject import Subject

@@ -6,11 +6,11 @@ import sys
 import pytest
 import yaml
 
+from prata.engines.connect import open_warehouse
 from prata.generate.scaffold import init_project
-from prata.pipeline import run_pipeline
+from prata.operate.run import run_pipeline
 from prata.quality.artifacts import entities_with_current_green_tests
 from prata.quality.verdicts import unwatched_tables
-from prata.warehouse.connect import open_warehouse
 from support.lake import PII, Lake
 
 PROPERTIES = """

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from prata import clock
+from prata.support import clock
 from support.lake import START
 
 DATED = {"data_types": {"id": "integer", "em": "timestamp"}}

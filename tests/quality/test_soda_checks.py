@@ -4,7 +4,7 @@ from datetime import datetime
 
 import pytest
 
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 PEOPLE = """
 select * from (values (1, 'a@example.com', 'interno', 10.0), (2, null, 'd''água', 20), (2, 'no mail', 'outro', 30),

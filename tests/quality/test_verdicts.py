@@ -5,11 +5,11 @@ from datetime import timedelta
 import pyarrow.parquet
 import pytest
 
-from prata.errors import UsageError
+from prata.engines.connect import open_warehouse
 from prata.quality.artifacts import entities_with_current_green_tests
 from prata.quality.profile import EXACT_UP_TO_ROWS
 from prata.quality.verdicts import long_failing_checks, read_verdicts, unwatched_tables
-from prata.warehouse.connect import open_warehouse
+from prata.support.errors import UsageError
 
 FILLED = {"checks": [{"missing_count(email) = 0": {"name": "Filled"}}]}
 NO_EMAIL = "select 1 as id, null::text as email"

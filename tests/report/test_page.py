@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from prata.warehouse.duck import DuckWarehouse
+from prata.engines.duckdb.database import DuckWarehouse
 from support.project import ScratchProject, call_prata
 from support.reports import MARKUP, NOW, OWNERS, desks, entries, grow, report_of, standings, words
 

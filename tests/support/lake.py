@@ -6,15 +6,15 @@ from textwrap import dedent
 
 import yaml
 
-from prata import clock
 from prata.contract.load import load_contracts
+from prata.engines.connect import open_warehouse
 from prata.generate.checks import SODA_CONFIGURATION, check_files
 from prata.project import open_project
 from prata.quality.gate import check_gate
 from prata.quality.meta import ensure_meta
 from prata.quality.results import Result, store_results
 from prata.quality.scan import scan_project
-from prata.warehouse.connect import open_warehouse
+from prata.support import clock
 
 START = datetime(2026, 3, 2, 9)
 PII = {"security.classification": "PII"}

@@ -4,7 +4,7 @@ from collections import Counter
 from contextlib import contextmanager
 from unittest import mock
 
-from prata.warehouse.build import dbt_build
+from prata.dbt.build import dbt_build
 from support.project import ScratchProject
 
 _DATED = {

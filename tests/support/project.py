@@ -14,11 +14,11 @@ from unittest import mock
 import yaml
 
 from prata.cli.main import main
+from prata.dbt.build import dbt_build
+from prata.engines.connect import open_warehouse
 from prata.generate.scaffold import init_project
+from prata.operate.query import run_query
 from prata.project import open_project
-from prata.silver.query import run_query
-from prata.warehouse.build import dbt_build
-from prata.warehouse.connect import open_warehouse
 
 REPOSITORY = Path(__file__).parents[2]
 PROGRAMS = Path(sys.executable).parent

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from prata.dbt.macros import open_macros
 from prata.project import Project
-from prata.warehouse.macros import open_macros
 from support.value_reader import ValueReader
 
 MACROS = Path(__file__).parents[2] / "macros" / "prata"

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 from prata.contract.load import load_project_contracts
 from prata.contract.model import Contracts, Entity, refuse_errors
 from prata.contract.selection import find_entity, select_entities
-from prata.errors import DataError, ExitStatus, PrataError, RetryableError, UsageError
 from prata.project import Project, open_project
+from prata.support.errors import DataError, ExitStatus, PrataError, RetryableError, UsageError
 
 if TYPE_CHECKING:
     from prata.bronze.results import IngestResult
     from prata.generate.files import Generation
-    from prata.pipeline import RunResult
+    from prata.operate.run import RunResult
+    from prata.operate.status import ProjectStatus
     from prata.quality.gate import GateResult
     from prata.quality.scan import ScanResult
-    from prata.status import ProjectStatus
 
 __all__ = [
     "DataError",
@@ -63,7 +63,7 @@ def ingest(project: Project, select: Sequence[str] = ()) -> "tuple[IngestResult,
 
 def run(project: Project, select: Sequence[str] = (), generate: bool = True, show_dbt_log: bool = False) -> "RunResult":
     """The whole job. The result's `exit_status` is what the command would exit with."""
-    from prata.pipeline import run_pipeline
+    from prata.operate.run import run_pipeline
 
     contracts = validate(project)
     entities = _without_errors(contracts)
@@ -76,8 +76,8 @@ def run(project: Project, select: Sequence[str] = (), generate: bool = True, sho
 
 def scan(project: Project, select: Sequence[str] = ()) -> "ScanResult":
     """Loads dbt's results, runs Soda, profiles, refreshes serving and raises alerts. `run` ends with this."""
+    from prata.operate.lock import run_lock
     from prata.quality.scan import scan_project
-    from prata.silver.lock import run_lock
 
     entities = selected_entities(project)
     selected = select_entities(entities, select) if select else None
@@ -87,8 +87,8 @@ def scan(project: Project, select: Sequence[str] = ()) -> "ScanResult":
 
 def status(project: Project, select: Sequence[str] = ()) -> "ProjectStatus":
     """Loads, open quarantine, verdicts and versions."""
-    from prata.status import read_status
-    from prata.warehouse.connect import open_warehouse
+    from prata.engines.connect import open_warehouse
+    from prata.operate.status import read_status
 
     entities = selected_entities(project, select)
     with open_warehouse(project, read_only=True) as warehouse:

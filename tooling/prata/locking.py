@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from prata.errors import RetryableError
 from prata.project import Project
+from prata.support.errors import RetryableError
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock

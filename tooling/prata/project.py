@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from prata.errors import UsageError
 from prata.settings import SETTINGS_FILE, Settings, TargetSettings, read_settings, read_yaml_map
+from prata.support.errors import UsageError
 
 DEFAULT_LOCK_TIMEOUT = 300.0
 
@@ -73,12 +73,12 @@ class Project:
 
     @property
     def duckdb_config(self) -> dict[str, Any]:
-        """The memory limit and thread count, for every DuckDB that prata opens."""
+        """For every DuckDB that prata opens: its limits, and no download that nobody asked for."""
         limits = {
             "memory_limit": os.environ.get("PRATA_MEMORY_LIMIT") or self.settings.memory_limit,
             "threads": os.environ.get("PRATA_THREADS") or self.settings.threads,
         }
-        return {name: value for name, value in limits.items() if value}
+        return {name: value for name, value in limits.items() if value} | {"autoinstall_known_extensions": False}
 
 
 def render_env(value: Any, **names: object) -> Any:

@@ -10,7 +10,7 @@ from typing import Any
 
 import yaml
 
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 SETTINGS_FILE = "prata.yml"
 FORMAT_VERSION = 1

@@ -7,15 +7,6 @@
     {{ return(adapter.dispatch('prata_json_object')(arguments | join(', ')) if pairs else "'{}'") }}
 {% endmacro %}
 
-{% macro default__prata_json_object(arguments) -%}
-    cast(json_object({{ arguments }}) as string)
-{%- endmacro %}
-
-{% macro spark__prata_json_object(arguments) -%}
-    to_json(named_struct({{ arguments }}), map('ignoreNullFields', 'false'))
-{%- endmacro %}
-
-
 {# A JSON array of expressions that are JSON text already. Nulls are left out. #}
 {% macro prata_json_array(items) %}
     {{ return("('[' || concat_ws(',', " ~ items | join(', ') ~ ") || ']')" if items else "'[]'") }}

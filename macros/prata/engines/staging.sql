@@ -1,25 +1,8 @@
 {# Runs a query once and keeps its rows until the load or the operation ends. Returns the name to select from. #}
 {% macro prata_stage(name, sql) %}{% do return(adapter.dispatch('prata_stage')(name, sql)) %}{% endmacro %}
-{% macro default__prata_stage(name, sql) %}
-  {% do prata_execute('create or replace temporary table prata_' ~ name ~ ' as ' ~ sql) %}
-  {% do return('prata_' ~ name) %}
-{% endmacro %}
-
-{# Files and not a cache, which Spark would work out again as soon as a table that it was read from changes. #}
-{% macro spark__prata_stage(name, sql) %}
-  {% set table = prata_vacant_staging_table(name) %}
-  {% do prata_execute('create table ' ~ table ~ ' using parquet as ' ~ sql) %}
-  {% do return(table) %}
-{% endmacro %}
 
 {# Removes what was staged for an entity, by a dead run too; with no entity, for the model or operation at hand. #}
 {% macro prata_drop_staged(entity=none) %}{% do adapter.dispatch('prata_drop_staged')(entity) %}{% endmacro %}
-{% macro default__prata_drop_staged(entity) %}{% endmacro %}
-{% macro spark__prata_drop_staged(entity) %}
-  {#- A catalog that is kept in memory has forgotten a dead run's schema, but its folder is still there. #}
-  {% do prata_execute('create schema if not exists ' ~ prata_staging_schema(entity)) %}
-  {% do prata_execute('drop schema ' ~ prata_staging_schema(entity) ~ ' cascade') %}
-{% endmacro %}
 
 {# In the session's own catalog, so that it never shows among Silver's schemas. #}
 {% macro prata_staging_schema(entity=none) %}

@@ -6,11 +6,3 @@
     {% endif %}
     {{ return(adapter.dispatch('prata_type_names')().get(kind, kind)) }}
 {% endmacro %}
-
-{% macro default__prata_type_names() %}
-    {{ return({'string': 'varchar', 'integer': 'bigint'}) }}
-{% endmacro %}
-
-{% macro spark__prata_type_names() %}
-    {{ return({'integer': 'bigint', 'timestamp': 'timestamp_ntz'}) }}
-{% endmacro %}

@@ -33,7 +33,6 @@
     ) }}
 {% endmacro %}
 
-
 {# The characters that NFC swaps for one other, and those others. #}
 {% macro prata_singletons() %}
     {{ return([

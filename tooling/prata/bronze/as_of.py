@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from datetime import datetime
 
-from prata import clock
 from prata.bronze.limits import Unreadable
+from prata.support import clock
 
 _DIRECTIVES = {
     "%Y": r"\d{4}",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from prata.contract.model import Place
 from prata.contract.passwords import VARIABLE
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 
 def expand_variables(text: str, place: Place, escape: Callable[[str], str] = str) -> str:

@@ -19,8 +19,8 @@ from prata.bronze.manifest import reduced_header
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.results import IngestProblem, Outcome, Skipped
 from prata.contract.model import Entity, FileSource
-from prata.errors import ExitStatus, PrataError, RetryableError
 from prata.project import Project
+from prata.support.errors import ExitStatus, PrataError, RetryableError
 
 if TYPE_CHECKING:
     from prata.bronze.writer import BatchWriter

@@ -7,8 +7,8 @@ from prata.bronze.manifest import Manifest
 from prata.bronze.results import IngestProblem, IngestResult, Outcome, Skipped
 from prata.bronze.store import new_load_id
 from prata.contract.model import Entity, FileSource
-from prata.errors import ExitStatus, PrataError
 from prata.project import Project
+from prata.support.errors import ExitStatus, PrataError
 
 
 def ingest_entities(project: Project, entities: Iterable[Entity]) -> tuple[IngestResult, ...]:

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 from prata.bronze.manifest import Manifest
 from prata.bronze.store import entity_folder
 from prata.contract.model import Entity
-from prata.errors import DataError
 from prata.project import Project
+from prata.support.errors import DataError
 
 
 @dataclass(frozen=True)

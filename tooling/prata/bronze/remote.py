@@ -12,7 +12,7 @@ import fsspec
 from prata.bronze.limits import MIB
 from prata.bronze.locations import SourceFile, is_passed_over, without_credentials
 from prata.contract.model import Entity
-from prata.errors import DataError, RetryableError, UsageError
+from prata.support.errors import DataError, RetryableError, UsageError
 
 _VERSION_KEYS = ("ETag", "etag", "generation", "md5Hash", "mtime", "LastModified", "last_modified", "Last-Modified")
 

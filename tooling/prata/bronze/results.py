@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from prata.bronze.manifest import Manifest
-from prata.errors import ExitStatus
+from prata.support.errors import ExitStatus
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from prata import clock
 from prata.bronze.manifest import FORMAT_VERSION, Manifest, parse_manifest
 from prata.contract.model import Entity
-from prata.errors import DataError, UsageError
 from prata.locking import holding
 from prata.project import Project
+from prata.support import clock
+from prata.support.errors import DataError, UsageError
 
 MANIFEST_FILE = "manifest.json"
 STAGING_FOLDER = ".staging"

@@ -12,7 +12,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from prata import clock
 from prata.bronze import store
 from prata.bronze.limits import check_column_count
 from prata.bronze.manifest import BronzeColumn, Manifest, name_columns, schema_hash
@@ -20,6 +19,7 @@ from prata.bronze.parts import HASH_COLUMN, PartWriter
 from prata.bronze.records import Records
 from prata.contract.model import Entity
 from prata.project import Project
+from prata.support import clock
 
 _ID_TIME = "%Y%m%dT%H%M%S_%f"
 _TICK = timedelta(microseconds=1)

@@ -9,12 +9,12 @@ import click
 
 from prata.cli.options import format_option, pass_project, selection_argument, utf8_text
 from prata.cli.output import print_json, say
-from prata.errors import ExitStatus
-from prata.plurals import counted
+from prata.support.errors import ExitStatus
+from prata.support.plurals import counted
 
 if TYPE_CHECKING:
+    from prata.operate.plan import Plan
     from prata.project import Project
-    from prata.silver.plan import Plan
 
 
 @click.command()
@@ -28,7 +28,7 @@ def plan(
 ) -> None:
     """Show what the edited contracts would do."""
     from prata import api
-    from prata.silver.plan import plan_entities
+    from prata.operate.plan import plan_entities
 
     if against is not None:
         is_breaking = _print_changes(project, selection, against, output_format)
@@ -103,7 +103,7 @@ def _plan_lines(plan: "Plan") -> Iterator[str]:
 def explain(project: "Project", entity: str, key: tuple[str, ...], output_format: str) -> None:
     """Tell what became of each Bronze row of a key."""
     from prata import api
-    from prata.silver.explain import explain_keys
+    from prata.operate.explain import explain_keys
 
     events = explain_keys(project, api.silver_entity(project, entity), key)
     if output_format == "json":
@@ -124,7 +124,7 @@ def explain(project: "Project", entity: str, key: tuple[str, ...], output_format
 def verify(project: "Project", selection: tuple[str, ...], output_format: str) -> None:
     """Rebuild aside, and compare with Silver."""
     from prata import api
-    from prata.silver.verify import verify_entities
+    from prata.operate.verify import verify_entities
 
     results = verify_entities(project, api.selected_entities(project, selection))
     if output_format == "json":

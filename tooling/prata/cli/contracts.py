@@ -9,8 +9,8 @@ import click
 
 from prata.cli.options import format_option, pass_project
 from prata.cli.output import complain, print_json, say
-from prata.errors import ExitStatus
-from prata.plurals import counted
+from prata.support.errors import ExitStatus
+from prata.support.plurals import counted
 
 if TYPE_CHECKING:
     from prata.contract.model import Problem

@@ -9,7 +9,7 @@ import click
 
 from prata.cli.options import format_option, pass_project, selection_argument
 from prata.cli.output import complain, print_json, say
-from prata.plurals import counted
+from prata.support.plurals import counted
 
 if TYPE_CHECKING:
     from prata.bronze.results import IngestResult

@@ -9,8 +9,8 @@ from prata.cli.output import print_json, print_table, say
 from prata.cli.pipeline import NO_CONTRACTS
 
 if TYPE_CHECKING:
+    from prata.operate.status import EntityStatus
     from prata.project import Project
-    from prata.status import EntityStatus
 
 _STATUS_COLUMNS = ("entity", "status", "rows", "loaded (UTC)", "pending", "quarantine", "ready", "verdict", "versions")
 
@@ -63,7 +63,7 @@ def _status_row(entity: "EntityStatus") -> tuple[object, ...]:
 @pass_project
 def query(project: "Project", sql: str, output_format: str) -> None:
     """Run read-only SQL over Silver and Bronze."""
-    from prata.silver.query import run_query
+    from prata.operate.query import run_query
 
     table = run_query(project, sql)
     print_table(table.columns, table.rows, output_format)

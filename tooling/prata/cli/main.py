@@ -8,7 +8,7 @@ import click
 from prata.cli import analysis, contracts, infer, ingest, inspection, odcs, operations, pipeline, quality, report
 from prata.cli.options import shared_options
 from prata.cli.output import complain
-from prata.errors import PrataError
+from prata.support.errors import PrataError
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})

@@ -9,11 +9,11 @@ import click
 from prata.cli.options import format_option, pass_project, shared_options, utf8_text
 from prata.cli.output import advise, print_table, say
 from prata.cli.pipeline import print_summary
-from prata.plurals import counted
+from prata.support.plurals import counted
 
 if TYPE_CHECKING:
+    from prata.operate.reprocess import Repair
     from prata.project import Project
-    from prata.repair import Repair
 
 _reason = click.option("--reason", required=True, type=utf8_text, metavar="TEXT", help="Why; it stays on the record.")
 _request_only = click.option("--request-only", is_flag=True, help="Leave the work to the next dbt build.")
@@ -49,8 +49,9 @@ def reprocess(
     request_only: bool,
 ) -> None:
     """Take batches or corrected records again."""
-    from prata import api, repair
-    from prata.silver.requests import Batch, Corrections, Selection, Window
+    from prata import api
+    from prata.control.requests import Batch, Corrections, Selection, Window
+    from prata.operate import reprocess as repairs
 
     if accept and batch is None:
         raise click.UsageError("--accept goes with --batch ID.")
@@ -70,7 +71,7 @@ def reprocess(
             "Choose one of --batch, --all, --from with --to, --rule-change, --quarantine and --rebuild."
         )
     _finish(
-        repair.reprocess(
+        repairs.reprocess(
             project, api.selected_entities(project), api.silver_entity(project, entity), chosen[0], reason, request_only
         )
     )
@@ -96,8 +97,8 @@ def quarantine() -> None:
 def list_open(project: "Project", entity: str, output_format: str) -> None:
     """Count the open records by reason and column."""
     from prata import api
-    from prata.silver.control import Control
-    from prata.warehouse.connect import open_warehouse
+    from prata.control.tables import Control
+    from prata.engines.connect import open_warehouse
 
     name = api.silver_entity(project, entity).id
     with open_warehouse(project, read_only=True) as warehouse:
@@ -124,7 +125,7 @@ def list_open(project: "Project", entity: str, output_format: str) -> None:
 def export(project: "Project", entity: str, out: Path) -> None:
     """Write the open records to a file, for correction."""
     from prata import api
-    from prata.silver.corrections import export_quarantine
+    from prata.control.corrections import export_quarantine
 
     found = api.silver_entity(project, entity)
     count = export_quarantine(project, found, out)
@@ -144,12 +145,13 @@ def discard(
     project: "Project", entity: str, batch: str | None, ids: tuple[str, ...], reason: str, request_only: bool
 ) -> None:
     """Withdraw records or a batch, on the record."""
-    from prata import api, repair
+    from prata import api
+    from prata.operate import reprocess as repairs
 
     if (batch is None) == (not ids):
         raise click.UsageError("Give either --batch ID or --id ID.")
     _finish(
-        repair.discard(
+        repairs.discard(
             project,
             api.selected_entities(project),
             api.silver_entity(project, entity),

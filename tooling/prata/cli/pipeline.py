@@ -9,10 +9,10 @@ import click
 from prata.cli.ingest import print_ingest
 from prata.cli.options import format_option, pass_project, selection_argument
 from prata.cli.output import complain, print_json, say
-from prata.plurals import counted
+from prata.support.plurals import counted
 
 if TYPE_CHECKING:
-    from prata.pipeline import EntityOutcome, RunResult
+    from prata.operate.run import EntityOutcome, RunResult
     from prata.project import Project
 
 NO_CONTRACTS = "There are no contracts yet. `prata infer FILE --write Domain_Source` drafts one."

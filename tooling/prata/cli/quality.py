@@ -7,7 +7,7 @@ import click
 
 from prata.cli.options import format_option, pass_project, selection_argument
 from prata.cli.output import advise, complain, print_json, print_table, say
-from prata.errors import ExitStatus
+from prata.support.errors import ExitStatus
 
 if TYPE_CHECKING:
     from prata.project import Project

@@ -7,7 +7,7 @@ import click
 
 from prata.cli.options import pass_project
 from prata.cli.output import say
-from prata.plurals import counted
+from prata.support.plurals import counted
 
 if TYPE_CHECKING:
     from prata.project import Project

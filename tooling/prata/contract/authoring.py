@@ -17,9 +17,9 @@ from prata.contract.model import Contracts, Entity, Place, Problem
 from prata.contract.naming import snake_case
 from prata.contract.structure import check_structure
 from prata.contract.writing import Keys, to_yaml
-from prata.errors import UsageError
 from prata.project import Project
-from prata.whole_files import replacing
+from prata.support.errors import UsageError
+from prata.support.whole_files import replacing
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from datetime import timedelta
 
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 _SECONDS = {"w": 604_800, "d": 86_400, "h": 3_600, "m": 60, "s": 1}
 _PART = re.compile(r"([0-9]{1,9}) *([wdhms]) *")

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from prata.contract.document import Text
 from prata.contract.model import Place, Problem
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from prata.contract.naming import snake_case
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 RESERVED_SCHEMAS = frozenset(
     {

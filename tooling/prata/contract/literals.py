@@ -9,7 +9,7 @@ from typing import Any, cast
 
 from prata.contract.document import as_boolean
 from prata.contract.model import DataType, Kind
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 MAX_PRECISION = 38
 DIRECTIVES = "YymdHIMSfpbBjz%"

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Literal
 
 from prata.contract.suggest import closest, suggestion
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 _COMMON_LOCALES = ("pt_BR", "pt_PT", "es_ES", "es_AR", "es_MX", "es_CO", "es_CL", "en_US", "en_GB")
 # Files of the time zone database that are no place on Earth, and that SQL engines do not know.

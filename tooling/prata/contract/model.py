@@ -6,7 +6,7 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import Literal
 
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 Tags = Mapping[str, str]
 Kind = Literal["string", "integer", "decimal", "double", "boolean", "date", "timestamp"]

@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document
 from prata.contract.load import FOLDER, is_contract_file, parse_contracts
 from prata.contract.model import Contracts
-from prata.errors import UsageError
 from prata.settings import SETTINGS_FILE
+from prata.support.errors import UsageError
 
 
 def contracts_at(root: Path, git_ref: str) -> Contracts:

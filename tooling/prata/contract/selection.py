@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from prata.contract.model import Entity
 from prata.contract.suggest import suggestion
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 
 def select_entities(entities: Iterable[Entity], selection: Sequence[str]) -> tuple[Entity, ...]:

@@ -9,7 +9,7 @@ from prata.contract.durations import parse_duration
 from prata.contract.findings import Findings
 from prata.contract.literals import check_format
 from prata.contract.model import DatabaseSource, FileSettings, FileSource
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 _OWN_KEYS = {"file": ("path", "file"), "relational": ("query", "cursor_column", "cursor_lookback")}
 

@@ -8,7 +8,7 @@ import yamale
 from yamale import validators
 
 from prata.contract.document import Fields, as_boolean
-from prata.packaged import SCHEMAS
+from prata.support.packaged import SCHEMAS
 
 VERSIONS = ("1.0", "2.0")
 LATEST = VERSIONS[-1]

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import jinja2
 
-from prata import packaged
 from prata.contract.load import load_project_contracts
 from prata.contract.locales import check_locale, check_timezone
 from prata.contract.naming import snake_case
-from prata.errors import UsageError
 from prata.generate.checks import SODA_CONFIGURATION
 from prata.generate.files import dbt_folder, generate_files
 from prata.project import Project, open_project
 from prata.settings import SETTINGS_FILE
+from prata.support import packaged
+from prata.support.errors import UsageError
 
 _TEMPLATES = {
     "dbt_project.yml": "dbt_project.yml",

@@ -8,8 +8,8 @@ from typing import Any
 import duckdb
 
 from prata.contract.model import DataType
-from prata.sql_text import quoted_name
-from prata.warehouse.macros import Macros
+from prata.dbt.macros import Macros
+from prata.support.sql_text import quoted_name
 
 Reading = Mapping[str, str | None]
 """`decimal_mark`, `date_order` and `timezone`, as the macros take them."""

@@ -20,11 +20,11 @@ from prata.contract.naming import snake_case
 from prata.contract.passwords import redact
 from prata.contract.suggest import suggestion
 from prata.contract.writing import Keys
-from prata.errors import DataError, ExitStatus, RetryableError, UsageError
 from prata.infer.drafting import doubts, technical_keys
 from prata.infer.scratch import with_scratch_bronze
 from prata.infer.study import Study, study_batches
 from prata.project import Project
+from prata.support.errors import DataError, ExitStatus, RetryableError, UsageError
 
 _PLACEHOLDER = "Domain_Source"
 _ONE_FILE = "# `path` names one file. If later deliveries have other names, make it a folder or a glob.\n"

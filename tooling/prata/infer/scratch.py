@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from prata import packaged
 from prata.contract.writing import to_yaml
+from prata.dbt.macros import Macros, open_macros
 from prata.project import Project
 from prata.settings import TargetSettings
-from prata.warehouse.macros import Macros, open_macros
+from prata.support import packaged
 
 _NAME = "prata_scratch"
 

@@ -10,13 +10,13 @@ import duckdb
 from prata.bronze.manifest import BronzeColumn, Manifest
 from prata.contract.locales import date_order, decimal_mark
 from prata.contract.model import Entity
-from prata.errors import DataError
 from prata.infer.bench import Bench
 from prata.infer.column_types import Typed, settle_types
 from prata.infer.keys import Keyed, find_key
 from prata.infer.scratch import open_value_macros
 from prata.infer.screening import choose_locale, screen
 from prata.project import Project
+from prata.support.errors import DataError
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from prata.contract.document import Fields, Items, Text, as_boolean
 from prata.contract.model import Place
-from prata.errors import UsageError
+from prata.support.errors import UsageError
 
 T = TypeVar("T")
 OUR_PROPERTY = "prata"

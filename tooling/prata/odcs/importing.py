@@ -7,10 +7,10 @@ from prata.contract.authoring import NewEntity, add_entities
 from prata.contract.document import MAX_BYTES
 from prata.contract.identity import parse_identity
 from prata.contract.writing import Keys, to_yaml
-from prata.errors import UsageError
 from prata.odcs.elements import Omission
 from prata.odcs.reading import translate
 from prata.project import Project
+from prata.support.errors import UsageError
 
 _LOCATION = ("name", "path", "query")
 

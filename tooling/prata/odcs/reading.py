@@ -11,11 +11,11 @@ from prata.contract.locales import check_timezone
 from prata.contract.model import OWNER_TAG, refuse_errors
 from prata.contract.naming import snake_case
 from prata.contract.writing import Keys, present
-from prata.errors import UsageError
 from prata.odcs.elements import Element, Omission
 from prata.odcs.properties import Property, read_properties, read_tags
 from prata.odcs.quality import read_checks, take_valid_values
-from prata.sql_text import quoted_name
+from prata.support.errors import UsageError
+from prata.support.sql_text import quoted_name
 
 _FILE_SERVERS = ("local", "s3", "azure", "sftp")
 _DATABASE_SERVERS = (

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from prata.engines.base import Warehouse
 from prata.quality.catalog import Catalog
 from prata.quality.gate import GateResult, held_batches
 from prata.quality.results import read_results
 from prata.quality.webhook import webhook_url
-from prata.warehouse.base import Warehouse
 
 
 @dataclass(frozen=True)

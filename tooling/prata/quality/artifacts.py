@@ -9,14 +9,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from prata import clock
+from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.assets import store_manifest
 from prata.quality.manifest import ENTITY_KIND, DbtManifest
 from prata.quality.meta import digest, ensure_meta, read_rows
 from prata.quality.privacy import without_values
 from prata.quality.results import Result, State, read_results, store_results
-from prata.warehouse.base import Warehouse
+from prata.support import clock
 
 BUILD_CONTROL = "dbt build"
 # `compile` and `docs generate` write run results too, in which every test is a "success".

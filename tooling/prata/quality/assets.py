@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prata.contract.model import Entity
+from prata.engines.base import Warehouse
 from prata.quality.manifest import ENTITY_KIND, SILVER_LAYER, DbtManifest
 from prata.quality.meta import read_rows, store_if_changed
-from prata.warehouse.base import Warehouse
 
 _BRONZE_TABLE = re.compile(r"bronze\.\w+\.")
 

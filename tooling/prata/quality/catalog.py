@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from prata.contract.model import Entity
+from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.artifacts import load_dbt_artifacts
 from prata.quality.assets import store_entities
 from prata.quality.meta import read_rows
 from prata.quality.privacy import PersonalData
-from prata.warehouse.base import Warehouse
 
 _OWN_SCHEMAS = ("control.", "meta.", "quarantine.")
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from prata.contract.model import Entity, is_pii
+from prata.dbt.build import NodeResult
 from prata.project import Project
 from prata.quality.privacy import engine_words, quotes_no_data, without_values
-from prata.warehouse.build import NodeResult
 
 
 def without_personal_values(

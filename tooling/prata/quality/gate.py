@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from prata import clock
 from prata.contract.durations import format_duration
 from prata.contract.model import Entity
+from prata.engines.base import Warehouse
+from prata.engines.connect import open_warehouse
 from prata.project import Project
 from prata.quality.meta import default_max_age, read_rows
 from prata.quality.verdicts import FIT, UNWATCHED, Verdict, read_incidents, read_verdicts
-from prata.warehouse.base import Warehouse
-from prata.warehouse.connect import open_warehouse
+from prata.support import clock
 
 _UNMET = {
     "loads_processed": "no batch is accepted yet, a batch is held, or the latest build failed",

@@ -6,11 +6,11 @@ from datetime import timedelta
 from typing import Any
 
 from prata.contract.durations import parse_duration
-from prata.errors import UsageError
+from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.views import view_definitions
 from prata.settings import SETTINGS_FILE
-from prata.warehouse.base import Warehouse
+from prata.support.errors import UsageError
 
 FORMAT_VERSION = 1
 

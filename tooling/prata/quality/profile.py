@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from prata.engines.base import QueryError, Warehouse
 from prata.quality.catalog import Catalog
 from prata.quality.privacy import without_values
 from prata.quality.verdicts import read_verdicts
-from prata.warehouse.base import QueryError, Warehouse
 
 EXACT_UP_TO_ROWS = 200_000
 DAILY_FROM_ROWS = 1_000_000

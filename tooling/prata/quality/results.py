@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
 
+from prata.engines.base import Warehouse
 from prata.quality.meta import read_rows, store_if_changed
-from prata.warehouse.base import Warehouse
 
 State = Literal["pass", "warn", "fail", "error"]
 DIMENSIONS = ("completitud", "unicidad", "validez", "consistencia", "frescura", "exactitud")

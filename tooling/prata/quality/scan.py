@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from prata import clock
 from prata.contract.model import Entity
+from prata.engines.connect import open_warehouse
 from prata.project import Project
 from prata.quality.alerts import Alert, raise_alerts
 from prata.quality.catalog import refresh_catalog
@@ -15,7 +15,7 @@ from prata.quality.results import Result
 from prata.quality.serving import refresh_serving
 from prata.quality.verdicts import Verdict, read_incidents, read_verdicts
 from prata.quality.webhook import send_alerts
-from prata.warehouse.connect import open_warehouse
+from prata.support import clock
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,11 @@ from datetime import datetime
 from pathlib import Path
 
 from prata.contract.model import Entity
+from prata.engines.base import QueryError, Warehouse
 from prata.project import Project
 from prata.quality.meta import read_rows
 from prata.quality.privacy import without_values
 from prata.quality.verdicts import read_verdicts
-from prata.warehouse.base import QueryError, Warehouse
 
 
 def serving_file(project: Project, entity: Entity) -> Path:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from prata import clock
+from prata.engines.base import Warehouse
 from prata.quality.results import Result, read_results
-from prata.warehouse.base import Warehouse
+from prata.support import clock
 
 FIT, WITH_INCIDENTS, UNWATCHED = "apto", "con incidencias", "sin vigilancia"
 SIX_MONTHS = timedelta(days=183)

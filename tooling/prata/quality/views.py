@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
+from prata.engines.base import Warehouse
 from prata.generate.checks import GENERATED_CHECKS_FOLDER
-from prata.warehouse.base import Warehouse
 
 # What stands in for `control` before the first build.
 _NO_ROWS = {

@@ -6,9 +6,9 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from prata import clock
-from prata.plurals import counted
-from prata.warehouse.base import Warehouse
+from prata.engines.base import Warehouse
+from prata.support import clock
+from prata.support.plurals import counted
 
 WEBHOOK_VARIABLE = "PRATA_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 5

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from prata.contract.model import Entity
+from prata.control.tables import LOADS, OPEN, Row
+from prata.engines.base import Warehouse
 from prata.quality.gate import read_gates
 from prata.quality.privacy import PersonalData
 from prata.quality.results import Result, read_results
 from prata.quality.verdicts import read_verdicts
-from prata.silver.control import LOADS, OPEN, Row
-from prata.warehouse.base import Warehouse
 
 HISTORY_DAYS = 365
 LATEST_LOADS = 8

@@ -11,18 +11,18 @@ from urllib.parse import quote
 
 import jinja2
 
-from prata import clock
 from prata.contract.model import Entity
-from prata.errors import UsageError
-from prata.plurals import counted
+from prata.engines.connect import open_warehouse
 from prata.project import Project
 from prata.quality.meta import default_max_age
 from prata.report import attention, wording
 from prata.report.facts import Facts
 from prata.report.tables import Standing, describe_tables, loose_checks
 from prata.report.trends import STRIP_DAYS
-from prata.warehouse.connect import open_warehouse
-from prata.whole_files import replacing
+from prata.support import clock
+from prata.support.errors import UsageError
+from prata.support.plurals import counted
+from prata.support.whole_files import replacing
 
 DEFAULT_FILE = "report.html"
 _DOCTYPE = b"<!doctype html"

@@ -7,6 +7,7 @@ from enum import Enum
 
 from prata.bronze.store import batch_ids
 from prata.contract.model import Entity
+from prata.control.tables import Row
 from prata.project import Project
 from prata.quality.gate import GateResult
 from prata.quality.manifest import SILVER_LAYER
@@ -15,7 +16,6 @@ from prata.quality.results import Result
 from prata.quality.verdicts import FIT, UNWATCHED, WITH_INCIDENTS, Verdict
 from prata.report.facts import Facts
 from prata.report.trends import Trends, draw_trends
-from prata.silver.control import Row
 
 _WORST_FIRST = ("error", "fail", "warn", "pass")
 

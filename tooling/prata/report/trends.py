@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from prata import clock
-from prata.plurals import counted
+from prata.control.tables import Row
 from prata.report.facts import Facts
 from prata.report.plots import Days, Scale, Series, Tick, bars, dots, line
 from prata.report.wording import count, percent, short
-from prata.silver.control import Row
+from prata.support import clock
+from prata.support.plurals import counted
 
 STRIP_DAYS = 30
 

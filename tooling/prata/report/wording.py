@@ -3,9 +3,9 @@
 import math
 from datetime import datetime, timedelta
 
-from prata import clock
-from prata.plurals import counted
 from prata.quality.results import Result
+from prata.support import clock
+from prata.support.plurals import counted
 
 NOTHING = "–"
 _UNITS = (("day", timedelta(days=1), 2), ("hour", timedelta(hours=1), 1), ("min", timedelta(minutes=1), 1))

@@ -1,1 +1,1 @@
-"""The doors to the warehouse and to dbt. Nothing else in prata connects to an engine's Silver."""
+"""The dbt-duckdb plugins, which users' profiles.yml name by these paths."""

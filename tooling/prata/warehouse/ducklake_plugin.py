@@ -6,7 +6,7 @@ from typing import Any
 
 from dbt.adapters.duckdb.plugins import BasePlugin
 
-from prata.warehouse.ducklake import load_extensions, writer_lock
+from prata.engines.duckdb.ducklake import load_extensions, writer_lock
 
 HELD = ExitStack()
 """The locks that dbt has taken. A plugin is not told of the end, so a process that outlives dbt closes this."""

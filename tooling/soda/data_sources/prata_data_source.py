@@ -8,6 +8,7 @@ from typing import Any
 from soda.execution.data_source import DataSource
 from soda.sampler.default_sampler import DefaultSampler
 
+from prata.engines.base import QueryError
 from prata.generate.checks import GENERATED_CHECKS_FOLDER
 from prata.quality.alerts import raise_alerts
 from prata.quality.privacy import without_values
@@ -17,7 +18,6 @@ from prata.quality.sodacl.execution import WatchedScan
 from prata.quality.sodacl.files import project_path
 from prata.quality.sodacl.watch import Watch, open_watch
 from prata.quality.webhook import send_alerts
-from prata.warehouse.base import QueryError
 
 
 class _Cursor:

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 from prata.bronze.environment import expand_variables
 from prata.contract.model import DatabaseSource, Entity
-from prata.errors import DataError, PrataError, RetryableError, UsageError
+from prata.support.errors import DataError, PrataError, RetryableError, UsageError
 
 _DRIVERS = {
     "postgres": "postgresql+psycopg",

@@ -11,12 +11,12 @@ from decimal import Decimal
 import pyarrow.compute as pc
 import sqlalchemy as sa
 
-from prata import clock
 from prata.bronze.databases.rows import MYSQL_DIALECTS
 from prata.bronze.manifest import BronzeColumn, Manifest, name_columns, reduced_header
 from prata.bronze.records import Records
 from prata.contract.model import DatabaseSource, Entity
-from prata.errors import UsageError
+from prata.support import clock
+from prata.support.errors import UsageError
 
 Position = Decimal | datetime
 _DAY = timedelta(days=1)

@@ -18,8 +18,8 @@ from prata.bronze.records import HASH_LENGTH, Records
 from prata.bronze.results import Skipped
 from prata.bronze.writer import open_writer
 from prata.contract.model import DatabaseSource, Entity
-from prata.errors import DataError
 from prata.project import Project
+from prata.support.errors import DataError
 
 _CLOSING_SEMICOLON = re.compile(r";[\s;]*(--[^\n']*\s*)*\Z")
 

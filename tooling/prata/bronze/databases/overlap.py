@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 from prata.bronze.manifest import Manifest, name_columns
 from prata.bronze.records import Records
 from prata.bronze.store import STAGING_FOLDER
-from prata.errors import DataError
-from prata.sql_text import quoted_name
+from prata.support.errors import DataError
+from prata.support.sql_text import quoted_name
 
 # Equal rows are counted, so that the second of two identical sales lands although the first did before.
 _REPEATS = """

@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from statistics import fmean
 from typing import Any
 
-from prata.warehouse.base import Warehouse
+from prata.engines.base import Warehouse
 
 _A_WEEK = 7
 _LONGEST_WINDOW_DAYS = 36_500

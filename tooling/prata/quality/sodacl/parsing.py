@@ -12,9 +12,9 @@ from soda.sodacl.metric_check_cfg import MetricCheckCfg
 from soda.sodacl.sodacl_cfg import SodaCLCfg
 from soda.sodacl.sodacl_parser import AntlrParser, SodaCLParser
 
-from prata import clock
 from prata.generate.checks import SODA_DATA_SOURCE
 from prata.quality.sodacl.fast_yaml import load_plain
+from prata.support import clock
 
 # Soda works this signature out seventeen times for each check, which is half of all its parsing time.
 MetricCheckCfg.__init__.__signature__ = inspect.signature(MetricCheckCfg.__init__)

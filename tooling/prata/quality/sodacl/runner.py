@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from prata.contract.model import Entity, refuse_errors
-from prata.errors import DataError, UsageError
 from prata.generate.checks import GENERATED_CHECKS_FOLDER, SODA_DATA_SOURCE, check_files
 from prata.project import Project
 from prata.quality.lint import check_problems
@@ -16,6 +15,7 @@ from prata.quality.results import Result
 from prata.quality.sodacl.files import project_path, read_text, users_check_files
 from prata.quality.sodacl.parsing import parse_sodacl
 from prata.quality.sodacl.watch import Watch
+from prata.support.errors import DataError, UsageError
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-from prata import clock
 from prata.contract.load import load_project_contracts
 from prata.contract.model import refuse_errors
+from prata.engines.base import Warehouse
+from prata.engines.connect import open_warehouse
 from prata.project import Project, open_project
 from prata.quality.catalog import Catalog, refresh_catalog
 from prata.settings import SETTINGS_FILE
-from prata.warehouse.base import Warehouse
-from prata.warehouse.connect import open_warehouse
+from prata.support import clock
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,27 @@
+{% macro default__prata_table_columns(schema, name) %}
+  {% set columns = {} %}
+  {% for column in prata_fetch(
+    'select column_name, data_type from duckdb_columns() where database_name = ' ~ prata_literal(target.database)
+    ~ ' and schema_name = ' ~ prata_literal(schema) ~ ' and table_name = ' ~ prata_literal(name) ~ ' order by column_index'
+  ) %}
+    {% do columns.update({column.column_name: column.data_type | lower}) %}
+  {% endfor %}
+  {% do return(columns) %}
+{% endmacro %}
+
+{% macro default__prata_create_table(table, columns, what, parted_by=[]) %}
+  {#- Hashes do not compress, and trying takes a quarter of a load's time. DuckLake has no such setting. #}
+  {% set plain = [] if adapter.is_ducklake(api.Relation.create(database=target.database)) else prata_hash_column_names() %}
+  {% set sql %}
+    create {{ what }} {{ table }} (
+    {%- for name, type in columns.items() %}
+      {{ adapter.quote(name) }} {{ type }}{{ ' using compression uncompressed' if name in plain }}{{ ',' if not loop.last }}
+    {%- endfor %})
+  {% endset %}
+  {% do prata_execute(sql) %}
+{% endmacro %}
+
+{% macro default__prata_replace_table(table, columns, rows) %}
+  {% do default__prata_create_table(table, columns, 'or replace table') %}
+  {% if rows %}{% do prata_execute('insert into ' ~ table ~ ' ' ~ rows) %}{% endif %}
+{% endmacro %}

@@ -1,0 +1,3 @@
+{% macro default__prata_type_names() %}
+    {{ return({'string': 'varchar', 'integer': 'bigint'}) }}
+{% endmacro %}

@@ -1,0 +1,3 @@
+{% macro default__prata_nfc(sql) -%}
+    nfc_normalize({{ sql }})
+{%- endmacro %}

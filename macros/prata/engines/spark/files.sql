@@ -1,0 +1,29 @@
+{#- Through tables, because a query over a folder that is not there yet would fail. #}
+{% macro spark__prata_list_batch_files(folder) %}
+  {% set location = prata_literal(prata_hadoop_path(folder)) %}
+  {% set selects = [] %}
+  {% for pattern, content in [('*.parquet', 'null'), ('manifest.json', 'cast(content as string)')] %}
+    {% set table = prata_vacant_staging_table('files_' ~ loop.index) %}
+    {% do prata_execute('create table ' ~ table ~ " using binaryFile options (recursiveFileLookup 'true', __globPaths__ 'false', pathGlobFilter '"
+      ~ pattern ~ "') location " ~ location) %}
+    {% do selects.append('select path, ' ~ content ~ ' as content from ' ~ table) %}
+  {% endfor %}
+  {% do return(prata_fetch(prata_union(selects))) %}
+{% endmacro %}
+
+{% macro spark__prata_parquet(files, types={}) %}
+  {% set view = 'prata_bronze_' ~ local_md5(tojson([files, types])) %}
+  {% set escaped = modules.re.sub('([*?{},\\[\\]\\\\])', '\\\\\\1', files | join('\n')).split('\n') %}
+  {% set root = escaped[0].rsplit('/', 2)[0] ~ '/' %}
+  {% set sql %}
+    create or replace temporary view {{ view }}
+    {% if types %}({% for name, type in types.items() %}{{ name }} {{ prata_type(type) }}{{ ', ' if not loop.last }}{% endfor %}){% endif %}
+    using parquet options (path {{ prata_literal(root ~ '{' ~ escaped | join(',') | replace(root, '') ~ '}') }})
+  {% endset %}
+  {% do prata_execute(sql) %}
+  {% do return(view) %}
+{% endmacro %}
+
+{% macro spark__prata_any_parquet(files, types) %}
+  select *, url_decode(replace(input_file_name(), '+', '%2B')) as _file from {{ spark__prata_parquet(files, types) }}
+{% endmacro %}

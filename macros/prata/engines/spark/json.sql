@@ -1,0 +1,3 @@
+{% macro spark__prata_json_object(arguments) -%}
+    to_json(named_struct({{ arguments }}), map('ignoreNullFields', 'false'))
+{%- endmacro %}

@@ -1,0 +1,3 @@
+{% macro spark__prata_plan_fence(select_sql) -%}
+    {{ select_sql }}
+{%- endmacro %}

@@ -1,0 +1,1 @@
+"""Reading the control tables, and asking things of the next build."""

@@ -1,0 +1,1 @@
+"""Silver in DuckDB: a file, or a DuckLake."""

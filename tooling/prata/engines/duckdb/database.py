@@ -1,0 +1,124 @@
+"""Silver in a DuckDB file."""
+
+import re
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from prata.bronze.views import attach_bronze
+from prata.contract.model import Entity
+from prata.engines.base import QueryError, Table, Warehouse
+from prata.project import Project
+from prata.support import clock
+from prata.support.errors import DataError, RetryableError
+from prata.support.sql_text import quoted_name, text_literal
+
+_HOLDER = re.compile(r"lock is held in (.+? \(PID \d+\))")
+_EXPLAIN = re.compile(
+    r"(?is)(\s|--[^\n]*\n|/\*.*?\*/)*explain\b(\s+analy[sz]e\b|\s*\(\s*(analy[sz]e|format)\b[^)]*\))?"
+)
+
+
+class DuckWarehouse(Warehouse):
+    engine = "duckdb"
+    now_sql = "coalesce(cast(getvariable('prata_now') as timestamp), make_timestamp(epoch_us(now())))"
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+        self.connection = connection
+        if clock.is_stopped():
+            self.query(f"set variable prata_now = {text_literal(clock.now())}")
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
+        try:
+            result = self.connection.execute(sql, list(parameters))
+            return Table(tuple(column[0] for column in result.description or ()), result.fetchall())
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
+
+    def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
+        if not rows:
+            return
+        import pyarrow
+
+        self.connection.register("prata_new_rows", pyarrow.Table.from_pylist(list(rows)))
+        try:
+            self.query(f"insert into {self.relation(table)} by name select * from prata_new_rows")
+        finally:
+            self.connection.unregister("prata_new_rows")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.query("begin")
+        try:
+            yield
+        except BaseException:
+            self.query("rollback")
+            raise
+        self.query("commit")
+
+    def tables(self) -> set[str]:
+        found = self.query(
+            "select table_schema || '.' || table_name from information_schema.tables"
+            " where table_catalog = current_database()"
+        )
+        return {name for (name,) in found.rows}
+
+    def write_parquet(self, sql: str, path: Path) -> None:
+        self.query(f"copy ({sql}) to {text_literal(path)} (format parquet, compression zstd)")
+
+    def check_read_only(self, sql: str) -> None:
+        try:
+            statements = self.connection.extract_statements(sql)
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
+        # A PIVOT expands to a CREATE of a temporary type, with no text of its own.
+        kinds = {each.type.name for each in statements if each.query.strip() or each.type.name != "CREATE"}
+        if not kinds or kinds - {"SELECT", "EXPLAIN"}:
+            raise QueryError("`prata query` only reads: give it a SELECT. Silver changes only through Bronze.")
+        for each in statements:
+            if each.type.name == "EXPLAIN":  # With ANALYZE, it runs what it explains.
+                self.check_read_only(_EXPLAIN.sub("", each.query, count=1) if _EXPLAIN.match(each.query) else "")
+
+    def attach_bronze(self, project: Project, entities: Sequence[Entity], sql: str) -> None:
+        try:
+            attach_bronze(self.connection, project, entities, sql)
+        except duckdb.Error as error:
+            raise QueryError(str(error)) from None
+
+    def quote(self, name: str) -> str:
+        return quoted_name(name)
+
+    def close(self) -> None:
+        self.connection.close()
+
+
+def database_path(project: Project) -> Path:
+    return project.root / str(project.connection.get("path", ":memory:"))
+
+
+def open_file(project: Project, read_only: bool) -> DuckWarehouse:
+    """Waits for another program to let go of the file. Reading a warehouse that is not there yet finds it empty."""
+    path = database_path(project)
+    if read_only and not path.exists():
+        return DuckWarehouse(duckdb.connect(config=project.duckdb_config))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + project.lock_timeout
+    announced = False
+    while True:
+        try:
+            return DuckWarehouse(duckdb.connect(path, read_only=read_only, config=project.duckdb_config))
+        except duckdb.Error as error:
+            if "lock" not in str(error).lower().replace("block", ""):
+                raise DataError(
+                    f"{path} cannot be opened: {error}. If it is damaged, move it away; `prata run` rebuilds it."
+                ) from None
+            holder = found[1] if (found := _HOLDER.search(str(error))) else "another program"
+        if time.monotonic() >= deadline:
+            raise RetryableError(f"{path} is held by {holder}. Close it there, or raise --lock-timeout.")
+        if not announced:
+            project.progress(f"waiting for {holder} to let go of {path.name}")
+            announced = True
+        time.sleep(0.2)

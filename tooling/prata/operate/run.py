@@ -1,0 +1,126 @@
+"""`prata run`: generate, ingest, build and scan, with one outcome for each entity."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from prata.bronze.ingest import ingest_entities
+from prata.bronze.results import IngestResult, worst_status
+from prata.contract.model import Entity
+from prata.control.tables import LOADS, Control, Row
+from prata.dbt.build import NodeResult, dbt_build
+from prata.engines.base import Warehouse
+from prata.engines.connect import open_warehouse
+from prata.generate.files import generate_files, has_own_nodes
+from prata.operate.idle import idle_entities
+from prata.operate.lock import run_lock
+from prata.operate.status import EntityStatus, read_status
+from prata.project import Project
+from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_artifacts
+from prata.quality.dbt_errors import without_personal_values
+from prata.quality.scan import ScanResult, scan_project
+from prata.support.errors import ExitStatus, PrataError, UsageError
+
+_COUNTS = ("bronze", "silver", "duplicate", "quarantine")
+
+
+@dataclass(frozen=True)
+class Work:
+    """What one run's attempts at an entity's batches add up to."""
+
+    batches: int = 0
+    bronze: int = 0
+    silver: int = 0
+    duplicate: int = 0
+    quarantine: int = 0
+
+
+@dataclass(frozen=True)
+class EntityOutcome:
+    status: EntityStatus
+    work: Work
+
+
+@dataclass(frozen=True)
+class RunResult:
+    entities: tuple[EntityOutcome, ...]
+    ingested: tuple[IngestResult, ...]
+    nodes: tuple[NodeResult, ...]
+    """All that dbt ran or skipped."""
+    scan: ScanResult
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        is_stopped = any(each.status.problems for each in self.entities) or any(node.failed for node in self.nodes)
+        statuses = [result.status for result in self.ingested]
+        return worst_status([*statuses, ExitStatus.NEEDS_A_PERSON if is_stopped else ExitStatus.DONE])
+
+
+def run_pipeline(
+    project: Project,
+    entities: Sequence[Entity],
+    selected: Sequence[Entity] | None = None,
+    generate: bool = True,
+    show_dbt_log: bool = False,
+) -> RunResult:
+    """`entities` is all of them; `selected` None is the whole project, users' own models included."""
+    with run_lock(project):
+        regenerated = prepare_files(project, entities, generate)
+        ingested = ingest_entities(project, entities if selected is None else selected)
+        try:
+            return build_and_scan(project, entities, selected, ingested, regenerated, show_dbt_log)
+        except (PrataError, OSError):
+            # There will be no result to carry these.
+            for problem in (problem for result in ingested for problem in result.problems):
+                project.progress(problem.message)
+            raise
+
+
+def prepare_files(project: Project, entities: Sequence[Entity], generate: bool = True) -> bool:
+    """Whether any generated file changed."""
+    changed = generate_files(project, entities, check=not generate).changed
+    if changed and not generate:
+        raise UsageError("These generated files are stale. Run `prata generate`.\n  " + "\n  ".join(changed))
+    return bool(changed)
+
+
+def build_and_scan(
+    project: Project,
+    entities: Sequence[Entity],
+    selected: Sequence[Entity] | None,
+    ingested: Sequence[IngestResult] = (),
+    regenerated: bool = False,
+    show_dbt_log: bool = False,
+) -> RunResult:
+    """For the holder of the run lock."""
+    chosen = entities if selected is None else selected
+    silver = [entity for entity in chosen if entity.rules]
+    with open_warehouse(project) as warehouse:
+        load_dbt_artifacts(project, warehouse)  # Of a plain `dbt build`, before this one overwrites them.
+        idle = idle_entities(project, warehouse, silver) & entities_with_current_green_tests(warehouse)
+        earlier = {load["silver_tech_load_id"] for loads in _judged_loads(warehouse).values() for load in loads}
+
+    nodes: tuple[NodeResult, ...] = ()
+    if (selected is None or silver) and (len(idle) < len(silver) or regenerated or has_own_nodes(project)):
+        project.progress("starting dbt")
+        select = [] if selected is None else [f"tag:{entity.model_name}+" for entity in silver]
+        exclude = [f"tag:{entity.model_name}" for entity in silver if entity.id in idle]
+        nodes = without_personal_values(project, entities, dbt_build(project, select, exclude, show_dbt_log))
+
+    scan = scan_project(project, entities, selected)
+    with open_warehouse(project, read_only=True) as warehouse:
+        loads = _judged_loads(warehouse)
+        statuses = read_status(project, warehouse, chosen).entities
+    outcomes = tuple(EntityOutcome(status, _work(loads[status.entity], earlier)) for status in statuses)
+    return RunResult(outcomes, tuple(ingested), nodes, scan)
+
+
+def _judged_loads(warehouse: Warehouse) -> dict[str, list[Row]]:
+    counts = ", ".join(f"record_count_{name}" for name in _COUNTS)
+    return Control(warehouse).by_entity(
+        f"select domain, entity, silver_tech_load_id, {counts} from {LOADS} where record_count_silver is not null"
+    )
+
+
+def _work(loads: Sequence[Row], earlier: set[str]) -> Work:
+    new = [load for load in loads if load["silver_tech_load_id"] not in earlier]
+    return Work(len(new), *(sum(load[f"record_count_{name}"] for load in new) for name in _COUNTS))

@@ -1,1 +1,0 @@
-"""Building, inspecting and repairing Silver. The rules themselves are macros; this only calls them."""
