@@ -1,5 +1,6 @@
 """What prata's Python needs of an engine."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -21,6 +22,11 @@ def without_jvm_stack(message: str) -> str:
     """Spark's errors come with hundreds of lines of it."""
     message = re.sub(r"An error occurred while calling \S+\n\s*: ", "", message)
     return re.split(r"\n *\tat |\n\s*JVM stacktrace", message)[0]
+
+
+def records_json(records: Sequence[Mapping[str, object]], names: Sequence[str]) -> str:
+    """Each value as text, or null."""
+    return json.dumps([{name: str(each[name]) for name in names if each.get(name) is not None} for each in records])
 
 
 @dataclass(frozen=True)
@@ -46,6 +52,10 @@ class Warehouse(ABC):
     @abstractmethod
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         """Appends rows by column name, in one write."""
+
+    @abstractmethod
+    def records_sql(self, records: Sequence[Mapping[str, object]], names: Sequence[str]) -> str:
+        """A select of these records, as text columns. One JSON literal is read far faster than a long VALUES."""
 
     @abstractmethod
     def transaction(self) -> AbstractContextManager[None]:

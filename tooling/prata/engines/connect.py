@@ -17,9 +17,10 @@ def open_warehouse(project: Project, read_only: bool = False) -> Iterator[Wareho
 def _open(project: Project, read_only: bool) -> Warehouse:
     kind = project.connection.get("type")
     if kind == "spark":
-        from prata.engines.spark.database import open_spark
+        from prata.engines.spark.database import SparkWarehouse
+        from prata.engines.spark.session import spark_session
 
-        return open_spark(project)
+        return SparkWarehouse(spark_session(project))
     if kind != "duckdb":
         raise UsageError(
             f"profiles.yml: target `{project.target}` is of type `{kind}`; prata runs on duckdb and on spark."

@@ -1,5 +1,6 @@
 """Silver in a DuckDB file."""
 
+import json
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +11,7 @@ import duckdb
 
 from prata.bronze.views import attach_bronze
 from prata.contract.model import Entity
-from prata.engines.base import QueryError, Table, Warehouse
+from prata.engines.base import QueryError, Table, Warehouse, records_json
 from prata.project import Project
 from prata.support import clock
 from prata.support.errors import DataError, RetryableError
@@ -48,6 +49,10 @@ class DuckWarehouse(Warehouse):
             self.query(f"insert into {self.relation(table)} by name select * from prata_new_rows")
         finally:
             self.connection.unregister("prata_new_rows")
+
+    def records_sql(self, records: Sequence[Mapping[str, object]], names: Sequence[str]) -> str:
+        shape = text_literal(json.dumps([dict.fromkeys(names, "varchar")]))
+        return f"select unnest(from_json({text_literal(records_json(records, names))}, {shape}), recursive := true)"
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -1,6 +1,5 @@
 """Silver in Spark's default catalog."""
 
-import json
 import re
 import shutil
 import tempfile
@@ -11,8 +10,7 @@ from typing import TYPE_CHECKING
 
 from prata.bronze.views import MANIFEST_TYPES, data_files, manifest_texts
 from prata.contract.model import Entity
-from prata.engines.base import QueryError, Table, Warehouse, without_jvm_stack
-from prata.engines.spark.session import spark_session
+from prata.engines.base import QueryError, Table, Warehouse, records_json, without_jvm_stack
 from prata.engines.spark.translation import bronze_tables, bronze_view, literal, translate
 from prata.project import Project
 from prata.support import clock
@@ -45,10 +43,13 @@ class SparkWarehouse(Warehouse):
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         if rows:
-            self.query(f"insert into {self.relation(table)} {_select(self.columns(table), rows)}")
+            self.query(f"insert into {self.relation(table)} {self._rows_for(table, rows)}")
 
     def overwrite(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
-        self.query(f"insert overwrite {self.relation(table)} {_select(self.columns(table), rows)}")
+        self.query(f"insert overwrite {self.relation(table)} {self._rows_for(table, rows)}")
+
+    def records_sql(self, records: Sequence[Mapping[str, object]], names: Sequence[str]) -> str:
+        return _from_json(records_json(records, names), dict.fromkeys(names, "string"))
 
     def transaction(self) -> AbstractContextManager[None]:
         return nullcontext()
@@ -110,6 +111,11 @@ class SparkWarehouse(Warehouse):
     def close(self) -> None:
         """The session stays, for dbt and for the next caller."""
 
+    def _rows_for(self, table: str, rows: Sequence[Mapping[str, object]]) -> str:
+        types = self.columns(table)
+        columns = ", ".join(f"cast(`{name}` as {kind})" for name, kind in types.items())
+        return f"select {columns} from ({self.records_sql(rows, list(types))})"
+
     def _attach(self, table: str, frame: "DataFrame") -> None:
         frame.createOrReplaceTempView(bronze_view(table))
         self._attached.add(table)
@@ -121,10 +127,6 @@ class SparkWarehouse(Warehouse):
     def _use_standard_sql(self) -> None:
         """Each time, as dbt-spark turns it off before each statement of its own."""
         self._session.conf.set("spark.sql.ansi.enabled", "true")
-
-
-def open_spark(project: Project) -> SparkWarehouse:
-    return SparkWarehouse(spark_session(project))
 
 
 @contextmanager
@@ -144,20 +146,16 @@ def _plain(value: object) -> object:
     return value.asDict(recursive=True) if hasattr(value, "asDict") else value
 
 
-def _select(types: Mapping[str, str], rows: Sequence[Mapping[str, object]]) -> str:
-    """One JSON literal, which Spark reads far faster than a long VALUES."""
-    texts = [{name: None if row.get(name) is None else str(row[name]) for name in types} for row in rows]
-    fields = ", ".join(f"`{name}`: string" for name in types)
-    columns = ", ".join(f"cast(`{name}` as {kind})" for name, kind in types.items())
-    return f"select {columns} from inline(from_json({literal(json.dumps(texts))}, 'array<struct<{fields}>>'))"
+def _from_json(records: str, types: Mapping[str, str]) -> str:
+    fields = ", ".join(f"`{name}`: {kind}" for name, kind in types.items())
+    return f"select * from inline(from_json({literal(records)}, 'array<struct<{fields}>>'))"
 
 
 def _manifests_sql(texts: Sequence[str]) -> str:
     nested = {"columns": "array<struct<header: string, reduced: string, name: string>>"}
-    fields = ", ".join(f"`{name}`: {nested.get(name, 'string')}" for name in MANIFEST_TYPES)
     columns = ", ".join(
         f"`{name}`" if name in nested or kind in ("varchar", "json") else f"try_cast(`{name}` as {kind}) as `{name}`"
         for name, kind in MANIFEST_TYPES.items()
     )
-    listed = literal(f"[{','.join(texts)}]")
-    return f"select {columns} from inline(from_json({listed}, 'array<struct<{fields}>>'))"
+    listed = _from_json(f"[{','.join(texts)}]", dict.fromkeys(MANIFEST_TYPES, "string") | nested)
+    return f"select {columns} from ({listed})"
