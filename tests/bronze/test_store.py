@@ -2,6 +2,7 @@
 
 import json
 import resource
+import shutil
 import signal
 import time
 from dataclasses import replace
@@ -10,7 +11,7 @@ import duckdb
 import pytest
 
 from prata.bronze.records import Records, Row
-from prata.bronze.store import batch_ids, read_manifests
+from prata.bronze.store import batch_ids, read_manifests, stored_files
 from prata.bronze.views import attach_bronze
 from prata.bronze.writer import open_writer
 from prata.support.errors import UsageError
@@ -125,3 +126,15 @@ def test_bronze_is_a_catalog_beside_a_read_only_silver(tmp_path):
         }.items():
             attach_bronze(connection, bronze.project, entities, sql)
             assert connection.execute(sql).fetchall() == expected
+
+
+def test_the_listing_has_every_part_and_manifest_but_nothing_hidden(bronze):
+    assert stored_files(bronze.project, bronze.entity) == []
+    batch = bronze.folder / bronze.land(A).batch_id
+    for name in ("x - Copia", ".aside"):
+        shutil.copytree(batch, bronze.folder / name)
+    (bronze.folder / "notes.txt").touch()
+    (batch / "notes.txt").touch()
+    paths = [bronze.folder / f / n for f in (batch.name, "x - Copia") for n in ("manifest.json", "part-00000.parquet")]
+    expected = [(path.parent.name, path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in paths]
+    assert stored_files(bronze.project, bronze.entity) == expected

@@ -2,17 +2,15 @@
 
 import errno
 import hashlib
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prata.bronze import store
 from prata.bronze.as_of import as_of_in_name
+from prata.bronze.deliveries import Deliveries
 from prata.bronze.environment import expand_variables
-from prata.bronze.history import History
 from prata.bronze.limits import Unreadable
 from prata.bronze.locations import SourceFile, local_files, without_credentials
 from prata.bronze.manifest import reduced_header
@@ -34,7 +32,7 @@ def land_files(project: Project, entity: Entity, source: FileSource, load_id: st
     if "://" in pattern:
         from prata.bronze.remote import remote_files
 
-        files = remote_files(pattern, entity, store.entity_folder(project, entity) / store.STAGING_FOLDER)
+        files = remote_files(pattern, entity, store.scratch_folder(project, entity))
     else:
         files = local_files(project.root, pattern, outside=project.bronze_root)
     if not files:
@@ -42,11 +40,12 @@ def land_files(project: Project, entity: Entity, source: FileSource, load_id: st
             f"{entity.place}: no file matches `{without_credentials(source.path)}` for {entity.id}.", ExitStatus.DONE
         )
         return
-    with store.locked(project, entity) as folder:
-        landing = _Landing(project, entity, source, load_id, _HashCache(folder / ".hashes.json"))
-        for file in sorted(files, key=lambda item: landing.history.turn(item.name)):
+    with store.locked(project, entity):
+        landing = _Landing(project, entity, source, load_id)
+        for file in sorted(files, key=lambda item: landing.deliveries.order(item.name)):
             yield landing.take(file)
-        landing.hashes.save()
+        if landing.hashes != landing.saved_hashes:
+            store.save_hashes(project, entity, landing.hashes)
 
 
 def known_names(entity: Entity) -> frozenset[str]:
@@ -56,36 +55,14 @@ def known_names(entity: Entity) -> frozenset[str]:
     return frozenset(map(reduced_header, (*headers, *entity.rules.ignore_columns)))
 
 
-class _HashCache:
-    """Spares unchanged files a second read. Losing it costs only time: the manifests say what has landed."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._saved: dict[str, str] = {}
-        self._current: dict[str, str] = {}
-        with suppress(OSError, TypeError, ValueError):
-            self._saved = dict(json.loads(path.read_bytes()))
-
-    def get(self, name: str, stamp: str) -> str | None:
-        if file_hash := self._saved.get(f"{name} {stamp}"):
-            self.put(name, stamp, file_hash)
-        return file_hash
-
-    def put(self, name: str, stamp: str, file_hash: str) -> None:
-        self._current[f"{name} {stamp}"] = file_hash
-
-    def save(self) -> None:
-        if self._current != self._saved:
-            with suppress(OSError):
-                self._path.write_text(json.dumps(self._current))
-
-
 class _Landing:
-    def __init__(self, project: Project, entity: Entity, source: FileSource, load_id: str, hashes: _HashCache) -> None:
+    def __init__(self, project: Project, entity: Entity, source: FileSource, load_id: str) -> None:
         self._project, self._entity, self._source, self._load_id = project, entity, source, load_id
         self._settings = {name: value for name, value in vars(source.settings).items() if value is not None}
-        self.history = History(store.read_manifests(project, entity), self._settings, entity.load_type == "full")
-        self.hashes = hashes
+        self.deliveries = Deliveries(store.read_manifests(project, entity), self._settings, entity.load_type == "full")
+        self.saved_hashes = store.read_hashes(project, entity)
+        self.hashes: dict[str, str] = {}
+        """By name and stamp, to spare unchanged files a second read."""
         self._delayed: str | None = None
         """A sound file that could not land. Were a later one to overtake it, the older data would win."""
         self._started = 0
@@ -118,19 +95,21 @@ class _Landing:
             return IngestProblem(f"{file.name} cannot be read: it caused {cause}. Save it again, or remove it.")
 
     def _take(self, file: SourceFile) -> Outcome:
+        key = f"{file.name} {file.listed_stamp()}"
+        if file_hash := self.saved_hashes.get(key):
+            self.hashes[key] = file_hash
+            if skipped := self.deliveries.skip(file.name, file_hash):
+                return skipped
         stamp, is_settled = file.listed_stamp(), file.is_settled()
-        file_hash = self.hashes.get(file.name, stamp)
-        if file_hash and (skipped := self.history.skip(file.name, file_hash)):
-            return skipped
         with file.on_disk() as path:
             with path.open("rb") as stream:
                 file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
             if file.stamp() != stamp:
                 return Skipped(file.name, _CHANGING)
             if is_settled:
-                self.hashes.put(file.name, stamp, file_hash)
+                self.hashes[f"{file.name} {stamp}"] = file_hash
             try:
-                return self.history.skip(file.name, file_hash) or self._land(file, path, stamp, file_hash)
+                return self.deliveries.skip(file.name, file_hash) or self._land(file, path, stamp, file_hash)
             except Unreadable:
                 if file.stamp() != stamp:
                     return Skipped(file.name, _CHANGING)
@@ -146,7 +125,7 @@ class _Landing:
         self._started += 1
         if self._started <= 10 or self._started % 100 == 0:
             self._project.progress(f"{self._entity.id}: landing {file.name}")
-        request = ReadRequest(settings, known_names(self._entity), self._writer.folder / store.STAGING_FOLDER)
+        request = ReadRequest(settings, known_names(self._entity), store.scratch_folder(self._project, self._entity))
         with self._writer.stage(file.name, as_of) as batch:
             has_header = False
             for records in read_file(path, file.name, request):
@@ -154,7 +133,7 @@ class _Landing:
                 has_header = True
             if file.stamp() != stamp:
                 return Skipped(file.name, _CHANGING)
-            parent = self.history.parent(file.name, file_hash)
+            parent = self.deliveries.parent(file.name, file_hash)
             if not has_header:
                 if self._entity.load_type == "full" or parent:
                     raise Unreadable("it is empty, without even a header. Have it sent again, or remove it.")
@@ -162,5 +141,5 @@ class _Landing:
             manifest = batch.commit(
                 source_file_hash=file_hash, parent_batch_id=parent, file_settings=self._settings, read_as=request.found
             )
-        self.history.add(manifest)
+        self.deliveries.add(manifest)
         return manifest

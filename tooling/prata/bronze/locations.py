@@ -1,5 +1,6 @@
 """The files that a contract's `path` names, on this machine or behind an fsspec URL."""
 
+# ruff: noqa: PTH
 import glob
 import os
 import re
@@ -39,37 +40,39 @@ def is_passed_over(name: str) -> bool:
 @dataclass(frozen=True)
 class LocalFile:
     name: str
-    path: Path
+    path: str
 
     def stamp(self) -> str:
-        status = self.path.stat()
+        status = os.stat(self.path)
         return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
     listed_stamp = stamp
 
     def is_settled(self) -> bool:
         """Two writes within one tick of the file system's clock have the same times."""
-        changed = self.path.stat().st_ctime_ns
+        changed = os.stat(self.path).st_ctime_ns
         tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
         return time.time_ns() - changed > tick
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        yield self.path
+        yield Path(self.path)
 
 
 def local_files(root: Path, pattern: str, outside: Path) -> list[SourceFile]:
     """`**` goes into folders, and a folder stands for the files in it. Nothing in the folder `outside` is taken."""
-    pattern = os.path.expanduser(pattern)  # noqa: PTH111
+    pattern = os.path.expanduser(pattern)
     if (root / pattern).exists():
         pattern = glob.escape(pattern) + ("/*" if (root / pattern).is_dir() else "")
-    found = {Path(os.path.normpath(root / item)) for item in glob.glob(pattern, root_dir=root, recursive=True)}  # noqa: PTH207
-    taken = (path for path in found if not is_passed_over(path.name) and not str(path).startswith(f"{outside}{os.sep}"))
-    return [LocalFile(_name(root, path), path) for path in taken if path.is_file()]
+    # Paths stay text: with thousands of old files, making a Path of each costs more than all the rest.
+    inside, excluded = os.path.join(root, ""), os.path.join(outside, "")
+    found = {os.path.normpath(os.path.join(inside, item)) for item in glob.glob(pattern, root_dir=root, recursive=True)}
+    files = (LocalFile(_name(path.removeprefix(inside)), path) for path in found if not path.startswith(excluded))
+    return [file for file in files if not is_passed_over(file.name) and os.path.isfile(file.path)]
 
 
-def _name(root: Path, path: Path) -> str:
-    name = (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+def _name(path: str) -> str:
+    name = path.replace(os.sep, "/")
     try:
         return os.fsencode(name).decode()
     except UnicodeDecodeError:  # Copied from an old Windows share.

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, Literal
 
 from prata.contract.naming import reduce_name
@@ -61,6 +62,7 @@ class Manifest:
 
 _FIELDS = {item.name for item in fields(Manifest)}
 _SHAPES = {"source_file": str, "source_file_hash": str, "record_count": int, "file_settings": dict, "cursor": dict}
+_COLUMN_FIELDS = itemgetter("header", "reduced", "name")
 
 
 def parse_manifest(content: Mapping[str, Any], batch_id: str) -> Manifest:
@@ -72,11 +74,15 @@ def parse_manifest(content: Mapping[str, Any], batch_id: str) -> Manifest:
         "batch_id": batch_id,
         "ingestion_at": datetime.fromisoformat(known["ingestion_at"]),
         "as_of": datetime.fromisoformat(known["as_of"]),
-        "columns": tuple(
-            BronzeColumn(item["header"], item["reduced"], item["name"]) for item in known.get("columns", ())
-        ),
+        "columns": _columns(tuple(map(_COLUMN_FIELDS, known.get("columns", ())))),
     }
     return Manifest(**known | parsed)
+
+
+@functools.lru_cache(maxsize=64)
+def _columns(stored: tuple[tuple[str, str, str], ...]) -> tuple[BronzeColumn, ...]:
+    """Most of an entity's batches have the same columns."""
+    return tuple(BronzeColumn(*item) for item in stored)
 
 
 reduced_header = functools.lru_cache(maxsize=16_384)(reduce_name)

@@ -1,13 +1,18 @@
-"""Where an entity's batches are, what their manifests say, and the lock that lets one writer add to them."""
+"""All of Bronze's file access: no other module builds a Bronze path or opens a Bronze file.
+
+Batches are named by id. A part's location is text, to hand to an engine or back to `open_part`. The folders that
+`scratch_folder` and `staging_folder` give are on this machine, wherever Bronze is.
+"""
 
 import json
 import os
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import IO
 
 from prata.bronze.manifest import FORMAT_VERSION, Manifest, parse_manifest
 from prata.contract.model import Entity
@@ -17,7 +22,8 @@ from prata.support import clock
 from prata.support.errors import DataError, UsageError
 
 MANIFEST_FILE = "manifest.json"
-STAGING_FOLDER = ".staging"
+_STAGING_FOLDER = ".staging"
+_HASHES_FILE = ".hashes.json"
 _SAFE_NAME = re.compile(r"\w[\w.-]*")
 
 
@@ -27,6 +33,11 @@ class Unwritable(DataError):
 
 def entity_folder(project: Project, entity: Entity) -> Path:
     return project.bronze_root / entity.bronze_schema / entity.name
+
+
+def location(project: Project, entity: Entity) -> str:
+    """Where the entity's batches are, for a message."""
+    return str(entity_folder(project, entity))
 
 
 def batch_ids(project: Project, entity: Entity) -> tuple[str, ...]:
@@ -40,9 +51,29 @@ def batch_ids(project: Project, entity: Entity) -> tuple[str, ...]:
 
 def read_manifests(project: Project, entity: Entity) -> tuple[Manifest, ...]:
     """In landing order. A batch whose manifest is missing or damaged is left out: the entry gate holds it."""
+    return tuple(manifest for manifest, _ in _sound_manifests(project, entity))
+
+
+def manifest_texts(project: Project, entity: Entity) -> list[str]:
+    """The same manifests, as they are stored."""
+    return [text for _, text in _sound_manifests(project, entity)]
+
+
+def _sound_manifests(project: Project, entity: Entity) -> Iterator[tuple[Manifest, str]]:
     folder = entity_folder(project, entity)
-    found = (_read_manifest(folder / batch_id / MANIFEST_FILE) for batch_id in batch_ids(project, entity))
-    return tuple(manifest for manifest in found if manifest)
+    for batch_id in batch_ids(project, entity):
+        path = f"{folder}{os.sep}{batch_id}{os.sep}{MANIFEST_FILE}"  # A Path would cost as much as the read.
+        with suppress(FileNotFoundError, AttributeError, KeyError, TypeError, ValueError):
+            with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+                stored = file.read()
+            text = stored.decode(json.detect_encoding(stored))
+            content = json.loads(text)
+            if (version := int(content.get("format_version", FORMAT_VERSION))) > FORMAT_VERSION:
+                raise UsageError(
+                    f"{path}: this batch has format version {version}, and this prata reads up to {FORMAT_VERSION}."
+                    " Upgrade prata."
+                )
+            yield parse_manifest(content, batch_id), text
 
 
 def data_batches(project: Project, entity: Entity) -> list[str]:
@@ -55,17 +86,27 @@ def withdrawn_batches(project: Project, entity: Entity) -> set[str | None]:
     return {manifest.parent_batch_id for manifest in read_manifests(project, entity) if manifest.whole_batch}
 
 
-def _read_manifest(path: Path) -> Manifest | None:
+def parts(project: Project, entity: Entity, *batches: str) -> list[str]:
+    """The locations of these batches' Parquet files, in order."""
+    folder = entity_folder(project, entity)
+    return [str(path) for batch_id in batches for path in sorted((folder / batch_id).glob("*.parquet"))]
+
+
+def open_part(part: str) -> IO[bytes]:
+    return Path(part).open("rb")
+
+
+def read_hashes(project: Project, entity: Entity) -> dict[str, str]:
+    """The cache of source files' hashes. Losing it costs only time: the manifests say what has landed."""
     try:
-        content = json.loads(path.read_bytes())
-        if (version := int(content.get("format_version", FORMAT_VERSION))) > FORMAT_VERSION:
-            raise UsageError(
-                f"{path}: this batch has format version {version}, and this prata reads up to {FORMAT_VERSION}."
-                " Upgrade prata."
-            )
-        return parse_manifest(content, path.parent.name)
-    except (FileNotFoundError, AttributeError, KeyError, TypeError, ValueError):
-        return None
+        return dict(json.loads((entity_folder(project, entity) / _HASHES_FILE).read_bytes()))
+    except (OSError, TypeError, ValueError):
+        return {}
+
+
+def save_hashes(project: Project, entity: Entity, hashes: Mapping[str, str]) -> None:
+    with suppress(OSError):
+        (entity_folder(project, entity) / _HASHES_FILE).write_text(json.dumps(hashes))
 
 
 def new_load_id() -> str:
@@ -73,8 +114,8 @@ def new_load_id() -> str:
 
 
 @contextmanager
-def locked(project: Project, entity: Entity) -> Iterator[Path]:
-    """The entity's folder, for this writer alone."""
+def locked(project: Project, entity: Entity) -> Iterator[None]:
+    """Admits one writer to the entity. The functions below are for that writer."""
     from filelock import FileLock
 
     if project.target_settings.bronze_read_only:
@@ -86,7 +127,38 @@ def locked(project: Project, entity: Entity) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
     with holding(project, FileLock(folder / ".lock"), f"another run to finish writing {entity.id} to Bronze"):
         try:
-            shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)  # What a killed run left.
-            yield folder
+            shutil.rmtree(folder / _STAGING_FOLDER, ignore_errors=True)  # What a killed run left.
+            yield
         finally:
-            shutil.rmtree(folder / STAGING_FOLDER, ignore_errors=True)
+            shutil.rmtree(folder / _STAGING_FOLDER, ignore_errors=True)
+
+
+def scratch_folder(project: Project, entity: Entity) -> Path:
+    """For downloads, unpacked archives and spools. Its first user makes it, and it goes with the lock."""
+    return entity_folder(project, entity) / _STAGING_FOLDER
+
+
+def staging_folder(project: Project, entity: Entity, batch_id: str) -> Path:
+    """Where a batch's parts are written. It is one level down, so that no engine's `*/manifest.json` meets it."""
+    return scratch_folder(project, entity) / f".{batch_id}"
+
+
+def publish(project: Project, entity: Entity, manifest: Manifest, staged_parts: Sequence[Path]) -> None:
+    """Makes a staged batch appear, whole or not at all."""
+    folder, staged = entity_folder(project, entity), staging_folder(project, entity, manifest.batch_id)
+    (staged / MANIFEST_FILE).write_bytes(manifest.to_json().encode())
+    for path in (*staged_parts, staged / MANIFEST_FILE, staged):
+        _flush(path)
+    staged.rename(folder / manifest.batch_id)
+    with suppress(OSError):  # It has landed, whatever this says.
+        _flush(folder)
+
+
+def _flush(path: Path) -> None:
+    if os.name == "nt" and path.is_dir():
+        return
+    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,11 +1,10 @@
-"""Bronze as the catalog `bronze` of a DuckDB connection."""
+"""Bronze as a query sees it: a view for each entity, and `control.manifests`."""
 
 import glob
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from prata.bronze.store import MANIFEST_FILE, data_batches, entity_folder, read_manifests, withdrawn_batches
+from prata.bronze import store
 from prata.contract.model import Entity
 from prata.project import Project
 from prata.support.sql_text import quoted_name, text_literal
@@ -45,26 +44,30 @@ def attach_bronze(
         _create_manifests(connection, project, entities)
 
 
-def data_files(project: Project, entity: Entity) -> list[Path]:
-    folder, withdrawn = entity_folder(project, entity), withdrawn_batches(project, entity)
-    batches = (folder / batch_id for batch_id in data_batches(project, entity))
-    files = (path for batch in batches for path in sorted(batch.glob("*.parquet")))
-    return [path for path in files if path.parent.name not in withdrawn or _is_parquet(path)]
+def data_files(project: Project, entity: Entity) -> list[str]:
+    withdrawn = store.withdrawn_batches(project, entity)
+    return [
+        part
+        for batch_id in store.data_batches(project, entity)
+        for part in store.parts(project, entity, batch_id)
+        if batch_id not in withdrawn or _is_parquet(part)
+    ]
 
 
-def _is_parquet(path: Path) -> bool:
+def _is_parquet(part: str) -> bool:
     """A batch may have been withdrawn because it cannot be read."""
     import pyarrow.parquet as pq
 
     try:
-        pq.read_metadata(path)
+        with store.open_part(part) as file:
+            pq.read_metadata(file)
     except (OSError, ValueError):
         return False
     return True
 
 
 def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Entity) -> None:
-    if files := [text_literal(glob.escape(str(path))) for path in data_files(project, entity)]:
+    if files := [text_literal(glob.escape(part)) for part in data_files(project, entity)]:
         schema = f"bronze.{quoted_name(entity.bronze_schema)}"
         connection.execute(f"create schema if not exists {schema}")
         connection.execute(
@@ -74,12 +77,7 @@ def _create_view(connection: "DuckDBPyConnection", project: Project, entity: Ent
 
 
 def manifest_texts(project: Project, entities: Iterable[Entity]) -> list[str]:
-    paths = (
-        entity_folder(project, entity) / manifest.batch_id / MANIFEST_FILE
-        for entity in entities
-        for manifest in read_manifests(project, entity)
-    )
-    return [path.read_text(encoding="utf-8-sig") for path in paths]
+    return [text for entity in entities for text in store.manifest_texts(project, entity)]
 
 
 def _create_manifests(connection: "DuckDBPyConnection", project: Project, entities: Iterable[Entity]) -> None:

@@ -1,4 +1,4 @@
-"""The one way into Bronze: a batch is staged, flushed to disk, and renamed into place."""
+"""The one way into Bronze: records become a staged batch, which the store publishes."""
 
 import os
 import secrets
@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -36,9 +35,7 @@ class BatchWriter:
     """Only for the holder of `store.locked`."""
 
     def __init__(self, project: Project, entity: Entity, load_id: str) -> None:
-        self.entity = entity
-        self.load_id = load_id
-        self.folder = store.entity_folder(project, entity)
+        self.project, self.entity, self.load_id = project, entity, load_id
         self._last_landing = _last_landing(store.batch_ids(project, entity))
 
     def append(self, records: Records, source_file: str, as_of: datetime | None = None, **fields: Any) -> Manifest:
@@ -63,8 +60,7 @@ class StagedBatch:
         self.record_count = 0
         self._writer = writer
         self._batch_id, self._source_file, self._moment, self._as_of = batch_id, source_file, moment, as_of
-        # One level down, so that no reader's `*/manifest.json` meets it.
-        self._folder = writer.folder / store.STAGING_FOLDER / f".{batch_id}"
+        self._folder = store.staging_folder(writer.project, writer.entity, batch_id)
         self._parts = PartWriter(self._folder)
         self._columns: tuple[BronzeColumn, ...] = ()
         self._has_typed_cells = False
@@ -110,12 +106,7 @@ class StagedBatch:
             parts = self._parts.finish()
             if manifest.kind != "data":  # So that `part-*.parquet` finds the data alone.
                 parts = [path.rename(path.with_name(f"{manifest.kind}-{path.name}")) for path in parts]
-            (self._folder / store.MANIFEST_FILE).write_bytes(manifest.to_json().encode())
-            for path in (*parts, self._folder / store.MANIFEST_FILE, self._folder):
-                _flush(path)
-            self._folder.rename(self._writer.folder / self._batch_id)
-        with suppress(OSError):  # It has landed, whatever this says.
-            _flush(self._writer.folder)
+            store.publish(self._writer.project, entity, manifest, parts)
         return manifest
 
     def close(self) -> None:
@@ -144,8 +135,9 @@ class StagedBatch:
             yield
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else error
+            where = store.location(self._writer.project, self._writer.entity)
             raise store.Unwritable(
-                f"{self._source_file} did not land, as {self._writer.folder} cannot be written: {cause}."
+                f"{self._source_file} did not land, as {where} cannot be written: {cause}."
                 " Free some space or mend the permissions, and run again."
             ) from None
 
@@ -162,13 +154,3 @@ def _last_landing(batch_ids: tuple[str, ...]) -> datetime:
         with suppress(ValueError):
             return datetime.strptime(batch_id.rpartition("_")[0], _ID_TIME)
     return datetime.min
-
-
-def _flush(path: Path) -> None:
-    if os.name == "nt" and path.is_dir():
-        return
-    descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

@@ -59,10 +59,7 @@ def _new_records(
             from prata.bronze.databases.overlap import without_landed
 
             column = cursor_column(entity, source, earlier[-1].columns)
-            folder = store.entity_folder(project, entity)
-            chunks = without_landed(
-                chunks, folder, window.overlapping, column.name if column else None, project.duckdb_config
-            )
+            chunks = without_landed(project, entity, chunks, window.overlapping, column.name if column else None)
         yield from chunks
 
 

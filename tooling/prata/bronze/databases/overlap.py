@@ -2,7 +2,7 @@
 
 import glob
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,9 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from prata.bronze import store
 from prata.bronze.manifest import Manifest, name_columns
 from prata.bronze.records import Records
-from prata.bronze.store import STAGING_FOLDER
+from prata.contract.model import Entity
+from prata.project import Project
 from prata.support.errors import DataError
 from prata.support.sql_text import quoted_name
 
@@ -37,16 +39,20 @@ _OWN_COLUMNS = ["_hash", "_typed"]
 
 
 def without_landed(
-    chunks: Iterable[Records], folder: Path, batches: Sequence[Manifest], cursor: str | None, config: Mapping[str, Any]
+    project: Project, entity: Entity, chunks: Iterable[Records], batches: Sequence[Manifest], cursor: str | None
 ) -> Iterator[Records]:
     """Rows are compared on the columns that all sides have: a column added at the source makes no old row new."""
-    with tempfile.TemporaryDirectory(dir=folder / STAGING_FOLDER) as scratch:
+    with tempfile.TemporaryDirectory(dir=store.scratch_folder(project, entity)) as scratch:
         spool = Path(scratch) / "extract.parquet"
         headers = _spool(chunks, spool)
         shared = set.intersection(*({column.name for column in batch.columns} for batch in batches))
         names = [column.name for column in name_columns(headers) if column.name in shared]
-        landed = [path for batch in batches for path in (folder / batch.batch_id).glob("*.parquet")]
-        repeats = _repeats(spool, landed, names, cursor, {**config, "temp_directory": scratch})
+        landed = store.parts(project, entity, *(batch.batch_id for batch in batches))
+        try:
+            repeats = _repeats(spool, landed, names, cursor, {**project.duckdb_config, "temp_directory": scratch})
+        except duckdb.Error as error:
+            cause = str(error).partition("\n")[0]
+            raise DataError(f"The extract cannot be compared with {store.location(project, entity)}: {cause}") from None
         first = 0
         with pq.ParquetFile(spool, pre_buffer=False) as file:
             for group in range(file.num_row_groups):
@@ -70,17 +76,13 @@ def _spool(chunks: Iterable[Records], path: Path) -> Sequence[str]:
     return first.headers
 
 
-def _repeats(spool: Path, landed: list[Path], names: list[str], cursor: str | None, config: dict[str, Any]) -> pa.Array:
+def _repeats(spool: Path, landed: list[str], names: list[str], cursor: str | None, config: dict[str, Any]) -> pa.Array:
     """The positions in the extract of the rows that have landed."""
     if not names or not landed:
         return pa.array([], pa.int64())
     content = "sha256(to_json([" + ", ".join(map(quoted_name, names)) + "]))"
     sql = _REPEATS.format(content=content, cursor=quoted_name(cursor) if cursor and cursor in names else "null")
-    files = {"extract": glob.escape(str(spool)), "landed": [glob.escape(str(path)) for path in landed]}
-    try:
-        with duckdb.connect(config={"memory_limit": "1GB"} | config) as connection:
-            found: pa.Table = connection.sql(sql, params=files).to_arrow_table()
-            return found.column(0).combine_chunks().cast(pa.int64())
-    except duckdb.Error as error:
-        cause = str(error).partition("\n")[0]
-        raise DataError(f"The extract cannot be compared with {landed[0].parents[1]}: {cause}") from None
+    files = {"extract": glob.escape(str(spool)), "landed": [glob.escape(part) for part in landed]}
+    with duckdb.connect(config={"memory_limit": "1GB"} | config) as connection:
+        found: pa.Table = connection.sql(sql, params=files).to_arrow_table()
+        return found.column(0).combine_chunks().cast(pa.int64())

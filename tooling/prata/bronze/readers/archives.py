@@ -21,12 +21,12 @@ from prata.bronze.manifest import name_columns
 from prata.bronze.records import Records
 
 DAMAGE = (EOFError, zlib.error, lzma.LZMAError, gzip.BadGzipFile, zipfile.BadZipFile, UnicodeDecodeError)
-DECOMPRESSORS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
+_DECOMPRESSORS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     "gzip": lambda packed: gzip.GzipFile(fileobj=packed),
     "bzip2": bz2.BZ2File,
     "xz": lzma.LZMAFile,
 }
-_PAPERWORK = re.compile(r"(read_?me|leia[-_ ]?me|l[ée]e?ame|licen[cs]\w+)(\.\w+)?|.*\.(pdf|docx?|md|html?|png|jpe?g)")
+_DOCUMENTS = re.compile(r"(read_?me|leia[-_ ]?me|l[ée]e?ame|licen[cs]\w+)(\.\w+)?|.*\.(pdf|docx?|md|html?|png|jpe?g)")
 
 
 def check_expansion(size: int, packed_size: int) -> None:
@@ -42,8 +42,8 @@ def unpack(path: Path, name: str, kind: str, scratch: Path | None, packed_size: 
     try:
         with tempfile.TemporaryDirectory(dir=scratch) as folder:
             copy = Path(folder) / "member"
-            if kind in DECOMPRESSORS:
-                with path.open("rb") as packed, DECOMPRESSORS[kind](packed) as stream:
+            if kind in _DECOMPRESSORS:
+                with path.open("rb") as packed, _DECOMPRESSORS[kind](packed) as stream:
                     # Against what has been read so far, so that a bomb is stopped early.
                     _copy(stream, copy, lambda: min(packed.tell(), packed_size))
                 yield copy, re.sub(r"(?i)\.(gz|gzip|bz2|xz)$", "", name)
@@ -70,7 +70,7 @@ def _data_members(archive: zipfile.ZipFile, packed_size: int) -> list[zipfile.Zi
         if not (member.is_dir() or member.filename.startswith("__MACOSX/") or is_passed_over(member.filename))
     ]
     members = [
-        item for item in members if not _PAPERWORK.fullmatch(item.filename.rpartition("/")[2].lower())
+        item for item in members if not _DOCUMENTS.fullmatch(item.filename.rpartition("/")[2].lower())
     ] or members
     if any(member.flag_bits & 1 for member in members):
         raise Unreadable("it is protected by a password. Pack it again without one.")

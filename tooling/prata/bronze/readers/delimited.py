@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, compress, pairwise
-from typing import IO
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -21,8 +21,8 @@ _SAMPLE_BYTES = MIB
 _DOS_END_OF_FILE = b"\x1a"
 
 
-def read_delimited(stream: IO[bytes], request: ReadRequest) -> Iterator[Records]:
-    blocks = utf8_chunks(stream, request)
+def read_delimited(path: Path, request: ReadRequest) -> Iterator[Records]:
+    blocks = utf8_chunks(path, request)
     first = b""
     for chunk in blocks:
         first += chunk

@@ -4,7 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from itertools import chain
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 from prata.bronze.cells import json_text
 from prata.bronze.limits import MAX_JSON_DOCUMENT_BYTES, MAX_RECORD_BYTES, MIB, Unreadable
@@ -21,19 +22,18 @@ _ONE_OBJECT_A_LINE = re.compile(rb"\s*\{[^\r\n]+[\r\n]\s*\{[^\r\n]*\}[ \t,]*(?:[
 _SPREAD_OVER_LINES = re.compile(rb"\s*(?:\[|\{\s*[\r\n])")
 
 
-def read_json(stream: IO[bytes], request: ReadRequest, is_named_lines: bool) -> Iterator[Records]:
+def read_json(path: Path, request: ReadRequest, is_named_lines: bool) -> Iterator[Records]:
     """What the file is called counts for less than how it starts."""
-    first = next(utf8_chunks(stream, request, b"\n\r,"))
-    stream.seek(0)
+    first = next(utf8_chunks(path, request, b"\n\r,"))
     if is_named_lines:
         is_lines = not _SPREAD_OVER_LINES.match(first)
     else:
         is_lines = bool(_ONE_OBJECT_A_LINE.match(first)) and not re.match(rb"[^\r\n]*\[\s*[\r\n]", first.lstrip())
     request.found["format"] = "jsonl" if is_lines else "json"
     if is_lines:
-        values = _lines(utf8_chunks(stream, request))
+        values = _lines(utf8_chunks(path, request))
     else:
-        values = _Document(utf8_chunks(stream, request, b"\n\r,")).records(request.known_names)
+        values = _Document(utf8_chunks(path, request, b"\n\r,")).records(request.known_names)
     return json_records(values, request.known_names)
 
 

@@ -10,6 +10,7 @@ from pyarrow import types
 
 from prata.bronze.cells import cell_text, number_text, typed_columns
 from prata.bronze.limits import MAX_RECORD_BYTES, MIB, Unreadable, check_column_count
+from prata.bronze.readers.request import ReadRequest
 from prata.bronze.records import Records
 
 _CHUNK_BYTES = 8 * MIB
@@ -17,7 +18,7 @@ _CHUNK_CELLS = 200_000
 _TYPED = (types.is_integer, types.is_floating, types.is_decimal, types.is_boolean, types.is_date, types.is_timestamp)
 
 
-def read_parquet(path: Path) -> Iterator[Records]:
+def read_parquet(path: Path, _: ReadRequest) -> Iterator[Records]:
     try:
         with (
             path.open("rb") as stream,

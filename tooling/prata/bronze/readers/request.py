@@ -14,4 +14,4 @@ class ReadRequest:
     scratch: Path | None = None
     """Where archives are unpacked."""
     found: dict[str, str | int] = field(default_factory=dict)
-    """Filled by the reader with the format, encoding, delimiter, sheet and header line that it used."""
+    """The format, to which the reader adds the encoding, delimiter, sheet and header line that it used."""

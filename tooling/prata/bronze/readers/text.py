@@ -4,7 +4,7 @@ import codecs
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import IO
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,10 +30,10 @@ _FOREIGN_WORD = re.compile(rb"[\xc0-\xff]{4,}")
 _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 
-def utf8_chunks(stream: IO[bytes], request: ReadRequest, line_ends: bytes = b"\n\r") -> Iterator[bytes]:
+def utf8_chunks(path: Path, request: ReadRequest, line_ends: bytes = b"\n\r") -> Iterator[bytes]:
     """Each chunk but the last ends after one of the bytes `line_ends`. No byte order mark is left at the start."""
-    head = stream.read(BLOCK_BYTES)
-    blocks = _blocks(head, stream)
+    head = next(_blocks(path), b"")
+    blocks = _blocks(path)
     encoding = _stated_encoding(head, request.settings.encoding)
     request.found["encoding"] = encoding or "utf-8"
     if encoding:
@@ -48,10 +48,10 @@ def utf8_chunks(stream: IO[bytes], request: ReadRequest, line_ends: bytes = b"\n
     yield from chunks
 
 
-def _blocks(block: bytes, stream: IO[bytes]) -> Iterator[bytes]:
-    while block:
-        yield block
-        block = stream.read(BLOCK_BYTES)
+def _blocks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as stream:
+        while block := stream.read(BLOCK_BYTES):
+            yield block
 
 
 def _stated_encoding(head: bytes, setting: str | None) -> str | None:

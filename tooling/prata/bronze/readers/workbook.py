@@ -30,7 +30,8 @@ class _Sheet:
     above: list[Cells]
 
 
-def read_workbook(path: Path, kind: str, request: ReadRequest) -> Iterator[Records]:
+def read_workbook(path: Path, request: ReadRequest) -> Iterator[Records]:
+    kind = request.found["format"]
     try:
         with ExitStack() as stack:
             archive = None if kind == "xls" else stack.enter_context(zipfile.ZipFile(path))

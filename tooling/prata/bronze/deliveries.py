@@ -7,7 +7,7 @@ from prata.bronze.manifest import Manifest
 from prata.bronze.results import Skipped
 
 
-class History:
+class Deliveries:
     def __init__(self, manifests: Iterable[Manifest], settings: Mapping[str, str | int], is_full: bool) -> None:
         self._settings, self._is_full = settings, is_full
         self._latest: dict[str, Manifest] = {}
@@ -25,7 +25,7 @@ class History:
         elif manifest.kind == "discard" and manifest.whole_batch:
             self._discarded.add(manifest.parent_batch_id)
 
-    def turn(self, name: str) -> tuple[bool, str]:
+    def order(self, name: str) -> tuple[bool, str]:
         """Sorts by name, after the files that new settings send round again: those keep their first order."""
         latest = self._latest.get(name)
         return (False, latest.batch_id) if latest and latest.file_settings != self._settings else (True, name)
