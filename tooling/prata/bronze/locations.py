@@ -1,6 +1,6 @@
 """The files that a contract's `path` names, on this machine or behind an fsspec URL."""
 
-# ruff: noqa: PTH
+# ruff: noqa: PTH111, PTH113, PTH116, PTH118, PTH207
 import glob
 import os
 import re

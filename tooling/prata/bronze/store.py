@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from prata.bronze.manifest import FORMAT_VERSION, Manifest, parse_manifest
 from prata.contract.model import Entity
@@ -31,6 +31,14 @@ class Unwritable(DataError):
     """Bronze would not take a batch, through no fault of the batch."""
 
 
+class StoredFile(NamedTuple):
+    batch_id: str
+    name: str
+    size: int
+    modified: int
+    """In whole seconds since 1970."""
+
+
 def entity_folder(project: Project, entity: Entity) -> Path:
     return project.bronze_root / entity.bronze_schema / entity.name
 
@@ -47,6 +55,19 @@ def batch_ids(project: Project, entity: Entity) -> tuple[str, ...]:
             return tuple(sorted(item.name for item in entries if _SAFE_NAME.fullmatch(item.name) and item.is_dir()))
     except FileNotFoundError:
         return ()
+
+
+def stored_files(project: Project, entity: Entity) -> list[StoredFile]:
+    """Each part and manifest that an engine's patterns meet, a stray copy of a batch's folder included. Opens none."""
+    found = []
+    with suppress(FileNotFoundError), os.scandir(entity_folder(project, entity)) as folders:
+        for folder in (item for item in folders if not item.name.startswith(".")):
+            with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as files:
+                for file in files:
+                    if file.name == MANIFEST_FILE or file.name.endswith(".parquet"):
+                        status = file.stat()
+                        found.append(StoredFile(folder.name, file.name, status.st_size, int(status.st_mtime)))
+    return sorted(found)
 
 
 def read_manifests(project: Project, entity: Entity) -> tuple[Manifest, ...]:
