@@ -12,7 +12,13 @@ from typing import NamedTuple
 from benchmarks import loads, overhead
 from benchmarks.measure import Stopwatch
 
-GROUPS = {"large": loads.large, "small": loads.small, "postgres": loads.postgres, "idle": overhead.idle}
+GROUPS = {
+    "large": loads.large,
+    "small": loads.small,
+    "postgres": loads.postgres,
+    "idle": overhead.idle,
+    "batches": overhead.old_batches,
+}
 MOST_GIGABYTES_WHEN_CAPPED = 3
 
 
@@ -20,49 +26,46 @@ class Comparison(NamedTuple):
     work: str
     measured: str
     against: str
-    goal: float | None = None
+    limit: float | None = None
     """The most that the ratio may be."""
-    aim: float | None = None
-    """What we would like it to be."""
+    cpu: bool = False
+    """CPU-seconds are compared, and not wall time."""
 
 
 COMPARISONS = (
-    Comparison("first load, {large} rows, `merge`", "merge", "baseline", 1.25, 0.7),
-    Comparison("the same with `scd2`", "scd2", "baseline", 1.75, 1),
-    Comparison("then a batch of 1 %, `merge`", "merge 1 %", "baseline", 0.25, 0.12),
-    Comparison("then a batch of 1 %, `scd2`", "scd2 1 %", "baseline", 0.25, 0.12),
+    Comparison("first load, {large} rows, `merge`", "merge", "baseline", 1.25),
+    Comparison("the same with `scd2`", "scd2", "baseline", 1.75),
+    Comparison("then a batch of 1 %, `merge`", "merge 1 %", "baseline", 0.25),
+    Comparison("then a batch of 1 %, `scd2`", "scd2 1 %", "baseline", 0.25),
     Comparison("dlt, on a smaller job", "dlt", "baseline"),
     Comparison("{large} rows against {small}", "merge", "small merge", 11),
     Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),
-    Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 3, 1.5),
+    Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 3),
     Comparison("{small} rows of 100 columns", "100 columns", "small merge", 10),
-    Comparison("nothing new in 200 entities", "nothing new", "dbt build", 0.5, 0.2),
-    Comparison("{small} rows from PostgreSQL to Bronze", "from PostgreSQL", "dlt from PostgreSQL", 1, 0.5),
+    Comparison("nothing new in 200 entities", "nothing new", "dbt build", 0.5),
+    Comparison("one new tiny file beside {batches} old batches", "beside many", "beside one", 1.3),
+    Comparison("the same in CPU-seconds", "beside many", "beside one", 1.3, cpu=True),
+    Comparison("{small} rows from PostgreSQL to Bronze", "from PostgreSQL", "dlt from PostgreSQL", 1),
     Comparison("`prata --help`", "prata --help", "dbt --help", 0.25),
     Comparison("`validate`, 200 entities", "validate", "dbt --help", 1),
 )
 
 
-def judged(figure: float, most: float | None, unit: str = "") -> str:
-    return "" if most is None else f"{most}{unit}, {'met' if figure <= most else 'missed'}"
-
-
-def print_table(watch: Stopwatch, rows: int) -> None:
-    print("| work | median | peak memory | against | ratio | goal | aim |\n" + "| --- " * 7 + "|")
-    for work, name, other, goal, aim in COMPARISONS:
+def print_table(setup: loads.Setup) -> None:
+    """Under the table, a line for each figure that is over its limit."""
+    watch, over = setup.watch, []
+    print("| work | median | peak memory | against | ratio |\n" + "| --- " * 5 + "|")
+    for template, name, other, limit, cpu in COMPARISONS:
         if name in watch.samples and other in watch.samples:
-            ratio = watch.median(name) / watch.median(other)
-            is_capped = name == "merge in 2 GB"
-            cells = (
-                work.format(large=f"{rows:,}", small=f"{rows // 10:,}"),
-                f"{watch.median(name):.2f} s",
-                f"{watch.peak(name):.2f} GB",
-                f"{other}: {watch.median(other):.2f} s, {watch.peak(other):.2f} GB",
-                f"{ratio:.2f}",
-                judged(watch.peak(name), MOST_GIGABYTES_WHEN_CAPPED, " GB") if is_capped else judged(ratio, goal),
-                judged(ratio, aim),
-            )
-            print(f"| {' | '.join(cells)} |")
+            work = template.format(large=f"{setup.rows:,}", small=f"{setup.rows // 10:,}", batches=f"{setup.batches:,}")
+            ours, theirs = watch.median(name, cpu), watch.median(other, cpu)
+            against = f"{other}: {theirs:.2f} s, {watch.peak(other):.2f} GB"
+            print(f"| {work} | {ours:.2f} s | {watch.peak(name):.2f} GB | {against} | {ours / theirs:.2f} |")
+            if limit and ours / theirs > limit:
+                over.append(f"{work}: the ratio is over its limit of {limit}.")
+            if name == "merge in 2 GB" and watch.peak(name) > MOST_GIGABYTES_WHEN_CAPPED:
+                over.append(f"{work}: the peak is over its limit of {MOST_GIGABYTES_WHEN_CAPPED} GB.")
+    print("", *over or ["Every figure is within its limit."], sep="\n")
 
 
 def main() -> None:
@@ -70,16 +73,18 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--rows", type=int, default=10_000_000, help="of the large load; the small ones have a tenth")
+    parser.add_argument("--batches", type=int, default=5000, help="the old ones, beside which one new file is loaded")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs for the next time")
     options = parser.parse_args()
-    watch = Stopwatch()
     with contextlib.nullcontext(options.keep) if options.keep else tempfile.TemporaryDirectory() as folder:
         Path(folder).mkdir(exist_ok=True)
+        setup = loads.Setup(Path(folder).resolve(), options.rows, options.batches, Stopwatch())
         for _ in range(options.runs):
             for group in options.only:
-                GROUPS[group](loads.Bench(Path(folder).resolve(), options.rows, watch))
-    print_table(watch, options.rows)
-    versions = ", ".join(f"{name} {version(name)}" for name in ("duckdb", "dbt-core", "dlt"))
+                GROUPS[group](setup)
+    print_table(setup)
+    libraries = ["duckdb", "dbt-core", *(["dlt"] if {"large", "postgres"} & set(options.only) else [])]
+    versions = ", ".join(f"{name} {version(name)}" for name in libraries)
     machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
     print(f"\n{options.runs} run(s) each; {machine}, {versions}")
 

@@ -24,10 +24,12 @@ from vendas.clientes where {}
 
 
 @dataclass
-class Bench:
+class Setup:
     folder: Path
     rows: int
     """Of the large load. The small ones have a tenth."""
+    batches: int
+    """The old ones, beside which one new file is loaded."""
     watch: Stopwatch
 
     def input(self, rows: int, first: int = 0, copies: int = 1) -> Path:
@@ -79,48 +81,48 @@ def customer_contract() -> Any:
     return yaml.safe_load((HERE / "Vendas_Bench.yml").read_text())
 
 
-def large(bench: Bench) -> None:
-    first, later = bench.input(bench.rows), bench.input(bench.rows // 100, bench.rows)
-    expected = bench.peer("baseline", "baseline.py", first)
-    by_dlt = bench.peer("dlt", "peer_dlt.py", "merge", first)
+def large(setup: Setup) -> None:
+    first, later = setup.input(setup.rows), setup.input(setup.rows // 100, setup.rows)
+    expected = setup.peer("baseline", "baseline.py", first)
+    by_dlt = setup.peer("dlt", "peer_dlt.py", "merge", first)
     agree("dlt", by_dlt, {name: expected[name] for name in by_dlt})
     after = []
     for strategy, rows in (("merge", "true"), ("scd2", "_metadata_is_current")):
-        with bench.project(write_strategy=strategy) as project:
+        with setup.project(write_strategy=strategy) as project:
             agree(strategy, project.load(strategy, first, rows=rows), expected)
             after.append(project.load(f"{strategy} 1 %", later, rows=rows))
     agree("after the later batch", after[0], after[1])
-    with bench.project() as project:
+    with setup.project() as project:
         agree("under 2 GB", project.load("merge in 2 GB", first, env={"PRATA_MEMORY_LIMIT": "2GB"}), expected)
 
 
-def small(bench: Bench) -> None:
-    rows = bench.rows // 10
-    expected = bench.peer("small baseline", "baseline.py", bench.input(rows))
-    with bench.project() as project:
-        agree("one file", project.load("small merge", bench.input(rows)), expected)
+def small(setup: Setup) -> None:
+    rows = setup.rows // 10
+    expected = setup.peer("small baseline", "baseline.py", setup.input(rows))
+    with setup.project() as project:
+        agree("one file", project.load("small merge", setup.input(rows)), expected)
 
-    parts = bench.folder / f"parts_{rows}"
+    parts = setup.folder / f"parts_{rows}"
     if not parts.exists():
-        workload.split(bench.input(rows), parts, 1000)
-    with bench.project() as project:
+        workload.split(setup.input(rows), parts, 1000)
+    with setup.project() as project:
         agree("1,000 files", project.load("1,000 files", *parts.iterdir()), expected)
 
     types = customer_contract()["entities"][0]["data_types"]
     wide = types | {f"{name}_{n}": kind for n in range(2, 11) for name, kind in types.items()}
-    with bench.project(data_types=wide) as project:
-        agree("100 columns", project.load("100 columns", bench.input(rows, copies=10)), expected)
+    with setup.project(data_types=wide) as project:
+        agree("100 columns", project.load("100 columns", setup.input(rows, copies=10)), expected)
 
 
-def postgres(bench: Bench) -> None:
+def postgres(setup: Setup) -> None:
     import psycopg
 
     sys.path.append(str(HERE.parent / "tests"))
     from support.databases import postgresql
 
-    rows, typed = bench.rows // 10, bench.folder / "typed.csv"
-    with bench.scratch() as out:
-        call("python", HERE / "baseline.py", bench.input(rows), out, cwd=bench.folder)
+    rows, typed = setup.rows // 10, setup.folder / "typed.csv"
+    with setup.scratch() as out:
+        call("python", HERE / "baseline.py", setup.input(rows), out, cwd=setup.folder)
         types = customer_contract()["entities"][0]["data_types"]
         with duckdb.connect(out / "silver.duckdb") as silver:
             silver.execute(f"copy (select {', '.join(types)} from clientes, range(2) limit {rows}) to '{typed}'")
@@ -131,8 +133,8 @@ def postgres(bench: Bench) -> None:
             with connection.cursor().copy("copy clientes from stdin (format csv, header, freeze)") as copy:
                 copy.write(typed.read_bytes())
         url = database.url.render_as_string(hide_password=False)
-        agree("dlt", bench.peer("dlt from PostgreSQL", "peer_dlt.py", "extract", url), {"rows": rows})
+        agree("dlt", setup.peer("dlt from PostgreSQL", "peer_dlt.py", "extract", url), {"rows": rows})
         source = {"source_type": "relational", "source_system": {"url": "${BENCH_URL}"}}
-        with bench.project(source, path=None, query="select * from clientes") as project:
-            bench.watch.time("from PostgreSQL", "prata", "ingest", cwd=project.root, env={"BENCH_URL": url})
+        with setup.project(source, path=None, query="select * from clientes") as project:
+            setup.watch.time("from PostgreSQL", "prata", "ingest", cwd=project.root, env={"BENCH_URL": url})
             agree("Bronze", project.query("select count(*) as rows from bronze.vendas_bench.clientes"), {"rows": rows})
