@@ -15,7 +15,7 @@ from prata.engines.connect import open_warehouse
 from prata.generate.scaffold import init_project
 from prata.infer.contracts import infer_contract
 from prata.infer.hints import personal_data
-from prata.infer.screening import EXACT, TIMESTAMP, Screened, choose_locale
+from prata.infer.sampling import EXACT, TIMESTAMP, SampledColumn, choose_locale
 from prata.support.errors import DataError, UsageError
 
 # Header: the type expected, then the values.
@@ -180,8 +180,8 @@ def test_the_command_prints_a_draft_of_a_file_with_only_a_header(project, tmp_pa
 )
 def test_the_locale_is_set_only_where_it_guesses_no_value(number, day, default, chosen):
     columns = [
-        Screened("n", (EXACT,), convention=number, two_readings=not number),
-        Screened("d", (TIMESTAMP,), convention=day, two_readings=not day),
+        SampledColumn("n", (EXACT,), convention=number, two_readings=not number),
+        SampledColumn("d", (TIMESTAMP,), convention=day, two_readings=not day),
     ]
     assert choose_locale(columns, default)[0] == chosen
 

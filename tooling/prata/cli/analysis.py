@@ -68,9 +68,11 @@ def _plan_heading(plan: "Plan") -> str:
     rules = "a first load" if not plan.loaded_version else "the rules are the same"
     if plan.loaded_version not in (None, plan.contract_version):
         rules = f"the rules change ({plan.loaded_version} to {plan.contract_version}), so every batch is taken again"
-    return rules + (
-        f"; {counted(plan.pending_batches, 'batch', 'batches')} not loaded yet" if plan.pending_batches else ""
-    )
+    return f"{rules}; {_not_loaded(plan.pending_batches)}" if plan.pending_batches else rules
+
+
+def _not_loaded(batches: int) -> str:
+    return f"{counted(batches, 'batch', 'batches')} not loaded yet"
 
 
 def _plan_lines(plan: "Plan") -> Iterator[str]:
@@ -131,11 +133,7 @@ def verify(project: "Project", selection: tuple[str, ...], output_format: str) -
         print_json(results)
     else:
         for result in results:
-            pending = (
-                f" ({counted(result.pending_batches, 'batch', 'batches')} not loaded yet)"
-                if result.pending_batches
-                else ""
-            )
+            pending = f" ({_not_loaded(result.pending_batches)})" if result.pending_batches else ""
             if result.differences:
                 say(f"{result.entity}: differs from a rebuild{pending}\n  " + "\n  ".join(result.differences), "red")
                 say(f"  To repair it: prata reprocess {result.entity} --rebuild --reason TEXT")

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -62,12 +61,12 @@ def init_project(root: Path, locale: str | None = None, timezone: str | None = N
     files = {path: _JINJA.get_template(f"{template}.j2").render(values) for path, template in templates.items()}
     files |= {"configuration.yml": SODA_CONFIGURATION, "contracts/.gitkeep": "", "warehouse/.gitkeep": ""}
     had_settings = (root / SETTINGS_FILE).exists()
-    added = [path for path, text in files.items() if _add(root / path, text)]
+    added = [path for path, text in files.items() if _add(root / path, text.encode())]
 
     project = open_project(root)
     if not _own_schema_macro(project):
         path = f"{dbt_folder(project, 'macro')}/generate_schema_name.sql"
-        if _add(root / path, _JINJA.get_template("generate_schema_name.sql.j2").render()):
+        if _add(root / path, _JINJA.get_template("generate_schema_name.sql.j2").render().encode()):
             added.append(path)
     if example:
         added += _add_example(project)
@@ -82,11 +81,11 @@ def init_project(root: Path, locale: str | None = None, timezone: str | None = N
     return Scaffold(root, tuple(added), tuple(advice))
 
 
-def _add(path: Path, text: str) -> bool:
+def _add(path: Path, content: bytes) -> bool:
     if path.exists():
         return False
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8", newline="\n")
+    path.write_bytes(content)
     return True
 
 
@@ -94,9 +93,7 @@ def _add_example(project: Project) -> Iterator[str]:
     for folder in _EXAMPLE_FOLDERS:
         for source in sorted(path for path in (packaged.ROOT / folder).rglob("*") if path.is_file()):
             name = re.sub("^models", dbt_folder(project, "model"), source.relative_to(packaged.ROOT).as_posix())
-            if not (project.root / name).exists():
-                (project.root / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(source, project.root / name)
+            if _add(project.root / name, source.read_bytes()):
                 yield name
 
 

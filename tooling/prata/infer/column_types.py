@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from prata.contract.model import DataType
-from prata.infer.bench import Bench, Reading
-from prata.infer.screening import DOUBLE, EXACT, STRING, TIMESTAMP, Screened
+from prata.infer.bronze_rows import BronzeRows, Reading
+from prata.infer.sampling import DOUBLE, EXACT, STRING, TIMESTAMP, SampledColumn
 
 _COLUMNS_AT_ONCE = 25
 _MOST_EXACT_DECIMALS = 12
@@ -36,7 +36,7 @@ _MEASURES_BY_TYPE = {
 
 
 @dataclass(frozen=True)
-class Typed:
+class TypedColumn:
     name: str
     type: DataType
     filled: int
@@ -46,35 +46,35 @@ class Typed:
     doubt: str | None = None
 
 
-def settle_types(bench: Bench, columns: Sequence[Screened], reading: Reading) -> list[Typed]:
+def choose_types(bronze: BronzeRows, columns: Sequence[SampledColumn], reading: Reading) -> list[TypedColumn]:
     left = {column.name: [*column.candidates, STRING] for column in columns}
     doubts = {column.name: column.doubt for column in columns}
-    settled: dict[str, Typed] = {}
+    settled: dict[str, TypedColumn] = {}
     while pending := [column for column in columns if column.name not in settled][:_COLUMNS_AT_ONCE]:
         trials = [(column.name, left[column.name].pop(0)) for column in pending]
-        for column, (name, tried), found in zip(pending, trials, _measure(bench, trials, reading), strict=True):
+        for column, (name, tried), found in zip(pending, trials, _measure(bronze, trials, reading), strict=True):
             if tried == STRING:
                 doubt = doubts[name] or _string_doubt(found)
-                settled[name] = Typed(name, STRING, found["filled"], found["rejected"], column.personal, doubt)
+                settled[name] = TypedColumn(name, STRING, found["filled"], found["rejected"], column.personal, doubt)
             elif found.get("is_code"):
                 left[name], doubts[name] = [STRING], None
             elif found["rejected"]:
                 doubts[name] = _why_not(tried, found)
             else:
                 doubt = _SENTINEL if found.get("has_sentinel") else column.doubt
-                settled[name] = Typed(name, _narrowed(tried, found), found["filled"], doubt=doubt)
+                settled[name] = TypedColumn(name, _narrowed(tried, found), found["filled"], doubt=doubt)
     return [settled[column.name] for column in columns]
 
 
-def _measure(bench: Bench, trials: Sequence[tuple[str, DataType]], reading: Reading) -> list[dict[str, Any]]:
-    bench.read_all(trials, reading)
+def _measure(bronze: BronzeRows, trials: Sequence[tuple[str, DataType]], reading: Reading) -> list[dict[str, Any]]:
+    bronze.read_all(trials, reading)
     structs = [
         ", ".join(
             f"'{name}': {sql.format(i=i)}" for name, sql in (_MEASURES | _MEASURES_BY_TYPE.get(tried, {})).items()
         )
         for i, (_, tried) in enumerate(trials)
     ]
-    (row,) = bench.fetch(f"select {', '.join(f'{{{struct}}} as c{i}' for i, struct in enumerate(structs))} from trial")
+    (row,) = bronze.fetch(f"select {', '.join(f'{{{struct}}} as c{i}' for i, struct in enumerate(structs))} from trial")
     return list(row.values())
 
 

@@ -21,8 +21,8 @@ from prata.contract.passwords import redact
 from prata.contract.suggest import suggestion
 from prata.contract.writing import Keys
 from prata.infer.drafting import doubts, technical_keys
+from prata.infer.findings import Findings, examine_batches
 from prata.infer.scratch import with_scratch_bronze
-from prata.infer.study import Study, study_batches
 from prata.project import Project
 from prata.support.errors import DataError, ExitStatus, RetryableError, UsageError
 
@@ -54,10 +54,10 @@ def _from_entity(project: Project, entity: Entity, write: str | None) -> Draft:
         raise UsageError(f"{entity.place}: `{entity.id}` has technical keys already. Run without --write to compare.")
     if write and _stem(write).lower() != PurePosixPath(entity.place.file).stem.lower():
         raise UsageError(f"`{entity.id}` belongs to {entity.place.file}. Give --write that name, or none.")
-    study = _study(project, entity, _standing(store.read_manifests(project, entity)))
-    technical = technical_keys(study, state_locale=study.locale != entity.locale)
+    findings = _examine(project, entity, _current_batches(store.read_manifests(project, entity)))
+    technical = technical_keys(findings, state_locale=findings.locale != entity.locale)
     written = () if write is None else _write(project, add_flat_file(project, entity, technical))
-    return Draft(flat_file_text(technical), doubts(study), written)
+    return Draft(flat_file_text(technical), doubts(findings), written)
 
 
 def _from_files(project: Project, path: str, write: str | None, name: str | None) -> Draft:
@@ -71,12 +71,12 @@ def _from_files(project: Project, path: str, write: str | None, name: str | None
     files = {f"contracts/{stem}.yml": contract_text(config, [bare]).encode()}
     alone = parse_contracts(files, project.settings.locale, project.settings.timezone)
     _checked(Edit(files, alone.problems))
-    study = _study(project, alone.entities[0], ())
-    has_conventions = any(column.type.kind not in ("string", "boolean") for column in study.columns)
+    findings = _examine(project, alone.entities[0], ())
+    has_conventions = any(column.type.kind not in ("string", "boolean") for column in findings.columns)
     reminder = _ONE_FILE if (project.root / path).is_file() else ""
-    drafted = replace(bare, technical=reminder + technical_keys(study, state_locale=has_conventions))
+    drafted = replace(bare, technical=reminder + technical_keys(findings, state_locale=has_conventions))
     written = _write(project, add_entities(project, stem, config, [drafted])) if write else ()
-    return Draft(contract_text(config, [drafted]), doubts(study), written)
+    return Draft(contract_text(config, [drafted]), doubts(findings), written)
 
 
 def _stem(name: str) -> str:
@@ -115,18 +115,19 @@ def _entity_name(path: str) -> str:
     raise UsageError(f"{path} does not suggest a name for the entity. Give one with --name.")
 
 
-def _standing(manifests: Sequence[Manifest]) -> list[Manifest]:
+def _current_batches(manifests: Sequence[Manifest]) -> list[Manifest]:
+    """The data that was neither replaced nor discarded."""
     gone = {item.parent_batch_id for item in manifests if item.kind == "data" or item.whole_batch}
     return [item for item in manifests if item.kind == "data" and item.batch_id not in gone]
 
 
-def _study(project: Project, entity: Entity, batches: Sequence[Manifest]) -> Study:
+def _examine(project: Project, entity: Entity, batches: Sequence[Manifest]) -> Findings:
     with tempfile.TemporaryDirectory(prefix="prata-infer-") as name:
         scratch = Path(name)
         bronze = project if batches else with_scratch_bronze(project, scratch)
         batches = batches or _land(bronze, entity)
         project.progress(f"trying types on {sum(batch.record_count for batch in batches):,} records")
-        return study_batches(project, entity, store.entity_folder(bronze, entity), batches, scratch)
+        return examine_batches(project, entity, store.entity_folder(bronze, entity), batches, scratch)
 
 
 def _land(project: Project, entity: Entity) -> Sequence[Manifest]:
@@ -140,4 +141,4 @@ def _land(project: Project, entity: Entity) -> Sequence[Manifest]:
         raise DataError(
             f"`{entity.source.path}` has no data to draft from.{reasons} Give a file with a header and rows."
         )
-    return _standing(result.landed)
+    return _current_batches(result.landed)

@@ -7,31 +7,32 @@ from collections.abc import Iterator
 from prata.contract.columns import MAX_NAME_LENGTH
 from prata.contract.model import CLASSIFICATION_TAG, Rules
 from prata.contract.writing import Keys, present, to_yaml
-from prata.infer.column_types import Typed
-from prata.infer.study import Study
+from prata.infer.column_types import TypedColumn
+from prata.infer.findings import Findings
 
 _COMMENT_WIDTH = 100
 
 
-def doubts(study: Study) -> tuple[str, ...]:
+def doubts(findings: Findings) -> tuple[str, ...]:
     """What could not be decided. No sentence quotes a value."""
+    broken = findings.malformed
     found = [
-        None if study.records else "There are no records, so every column is a string.",
-        study.locale_doubt,
-        study.keyed.doubt,
-        *(f"`{column.name}`: {column.doubt}" for column in study.columns if column.doubt),
-        _twins_doubt(study),
-        f"Broken records ({study.malformed:,}) were left out, and will go to quarantine." if study.malformed else None,
+        None if findings.records else "There are no records, so every column is a string.",
+        findings.locale_doubt,
+        findings.key_choice.doubt,
+        *(f"`{column.name}`: {column.doubt}" for column in findings.columns if column.doubt),
+        _repeated_headers_doubt(findings),
+        f"Broken records ({broken:,}) were left out, and will go to quarantine." if broken else None,
     ]
     return tuple(doubt for doubt in found if doubt)
 
 
-def technical_keys(study: Study, state_locale: bool) -> str:
-    return "".join(_sections(study, state_locale))
+def technical_keys(findings: Findings, state_locale: bool) -> str:
+    return "".join(_sections(findings, state_locale))
 
 
-def _twins_doubt(study: Study) -> str | None:
-    names = ", ".join(study.twins)
+def _repeated_headers_doubt(findings: Findings) -> str | None:
+    names = ", ".join(findings.repeated_headers)
     return f"Headers that stand twice ({names}) cannot be declared, and are carried as strings." if names else None
 
 
@@ -53,29 +54,30 @@ def _name(written: str) -> str:
     return written if len(written) <= MAX_NAME_LENGTH else f"{written[:100]}_{written[-100:]}"
 
 
-def _sections(study: Study, state_locale: bool) -> Iterator[str]:
-    keyed, key = study.keyed, [_name(name) for name in study.keyed.key]
-    yield _comment(f"Drafted by `prata infer` from {study.records:,} records. Read it through before relying on it.")
+def _sections(findings: Findings, state_locale: bool) -> Iterator[str]:
+    key_choice, key = findings.key_choice, [_name(name) for name in findings.key_choice.key]
+    yield _comment(f"Drafted by `prata infer` from {findings.records:,} records. Read it through before relying on it.")
     if state_locale:
         yield _section(
-            study.locale_doubt or "Settles values with two readings, such as 1.234 and 10/07/2026.", locale=study.locale
+            findings.locale_doubt or "Settles values with two readings, such as 1.234 and 10/07/2026.",
+            locale=findings.locale,
         )
     yield _comment("If each delivery is a whole snapshot, add `load_type: full`.")
-    yield _comment(keyed.doubt)
+    yield _comment(key_choice.doubt)
     if key:
         yield _section("One row is kept for each value of the key.", primary_key=key)
-    if keyed.order_by:
-        yield _section(None, deduplication={"order_by": [f"{_name(keyed.order_by)} desc"]})
-    if required := [_name(column.name) for column in study.columns if column.filled == study.records > 0]:
+    if key_choice.order_by:
+        yield _section(None, deduplication={"order_by": [f"{_name(key_choice.order_by)} desc"]})
+    if required := [_name(column.name) for column in findings.columns if column.filled == findings.records > 0]:
         yield _section(
             "Never empty in this data. Keep only those that a row is useless without.", required_columns=required
         )
     types = [
         (column.doubt and f"Undecided: {column.doubt}", {_name(column.name): str(column.type)})
-        for column in study.columns
+        for column in findings.columns
     ]
     yield _entries("data_types", types)
-    rules = [(column, _column_keys(column, study)) for column in study.columns]
+    rules = [(column, _column_keys(column, findings)) for column in findings.columns]
     yield _entries(
         "columns",
         [
@@ -84,17 +86,17 @@ def _sections(study: Study, state_locale: bool) -> Iterator[str]:
             if keys
         ],
     )
-    if study.twins:
-        yield _section(_twins_doubt(study), on_schema_drift="evolve")
-    invalid = study.malformed + sum(column.rejected for column in study.columns)
-    share = min(100, math.ceil(100 * invalid / (study.records + study.malformed))) if invalid else 0
+    if findings.repeated_headers:
+        yield _section(_repeated_headers_doubt(findings), on_schema_drift="evolve")
+    invalid = findings.malformed + sum(column.rejected for column in findings.columns)
+    share = min(100, math.ceil(100 * invalid / (findings.records + findings.malformed))) if invalid else 0
     if share > Rules(()).max_reject_percent:
         yield _section("Most of this data is broken. Lower this once the source is mended.", max_reject_percent=share)
 
 
-def _column_keys(column: Typed, study: Study) -> Keys:
+def _column_keys(column: TypedColumn, findings: Findings) -> Keys:
     return present(
-        source=study.sources.get(column.name) or (column.name if _name(column.name) != column.name else None),
+        source=findings.sources.get(column.name) or (column.name if _name(column.name) != column.name else None),
         tags={CLASSIFICATION_TAG: "PII"} if column.personal else None,
-        may_be_absent=column.name in study.sometimes_absent,
+        may_be_absent=column.name in findings.sometimes_absent,
     )

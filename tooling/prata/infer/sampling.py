@@ -8,7 +8,7 @@ from typing import Any
 from prata.contract.locales import date_order, decimal_mark
 from prata.contract.model import DataType
 from prata.infer import hints
-from prata.infer.bench import Bench
+from prata.infer.bronze_rows import BronzeRows
 
 STRING, BOOLEAN, TIMESTAMP = DataType("string"), DataType("boolean"), DataType("timestamp")
 EXACT, DOUBLE = DataType("decimal", 38, 18), DataType("double")
@@ -19,7 +19,7 @@ _LOCALES = ("pt_BR", "en_US", "en_GB")
 
 
 @dataclass(frozen=True)
-class Screened:
+class SampledColumn:
     name: str
     candidates: tuple[DataType, ...] = ()
     """In order of preference; string comes after them."""
@@ -31,49 +31,49 @@ class Screened:
     doubt: str | None = None
 
 
-def screen(bench: Bench, names: Sequence[str]) -> list[Screened]:
-    bench.read_sample(names, _TRIED)
+def sample_columns(bronze: BronzeRows, names: Sequence[str]) -> list[SampledColumn]:
+    bronze.read_sample(names, _TRIED)
     shares = ", ".join(
         f"""sum(weight) filter (value_{i} is not null or error_{i} = 'ambiguous_value')
             / sum(weight) filter (value_{i} is not null or error_{i} is not null) as share_{i},
             bool_or(error_{i} = 'ambiguous_value') as open_{i}"""
         for i in range(1, len(_TRIED))
     )
-    rows = bench.fetch(f"""
+    rows = bronze.fetch(f"""
         select _origin, list(value_0) filter (value_0 is not null) as texts,
             count(distinct value_1) as truths, {shares},
             nullif(any_value(convention_2), 'open') as date_order, nullif(any_value(convention_3), 'open') as mark
         from trial join evidence using (_origin) group by _origin
     """)
     by_position = {row["_origin"]: row for row in rows}
-    return [_screened(name, by_position.get(n, {})) for n, name in enumerate(names)]
+    return [_sampled(name, by_position.get(n, {})) for n, name in enumerate(names)]
 
 
-def _screened(name: str, row: dict[str, Any]) -> Screened:
+def _sampled(name: str, row: dict[str, Any]) -> SampledColumn:
     texts: list[str] = row.get("texts") or []
     is_boolean, is_moment, is_number = ((row.get(f"share_{i}") or 0) >= _WORTH_TRYING for i in (1, 2, 3))
     # A lone N or F is as likely a region or a sex, and 0 and 1 are as likely counts.
     says_truth = row.get("truths") == 2 or any(text.lower() in ("true", "false", "sim", "não") for text in texts)
     if is_boolean and says_truth and not is_number:
-        return Screened(name, (BOOLEAN,))
+        return SampledColumn(name, (BOOLEAN,))
     if is_moment and (not is_number or (hints.names_a_date(name) and _are_recent(texts))):
-        return Screened(name, (TIMESTAMP,), None, row["date_order"], bool(row["open_2"]))
+        return SampledColumn(name, (TIMESTAMP,), None, row["date_order"], bool(row["open_2"]))
     personal = hints.personal_data(name, texts)
     if personal or not is_number or hints.names_a_code(name):
-        return Screened(name, personal=personal)
+        return SampledColumn(name, personal=personal)
     doubt = (
         "its numbers could be dates as yyyymmdd. If they are, make it a date."
         if is_moment and _are_recent(texts)
         else None
     )
-    return Screened(name, (EXACT, DOUBLE), None, row["mark"], bool(row["open_3"]), doubt)
+    return SampledColumn(name, (EXACT, DOUBLE), None, row["mark"], bool(row["open_3"]), doubt)
 
 
 def _are_recent(texts: Sequence[str]) -> bool:
     return all(re.match(r"19|20|9999|\D", text) for text in texts)
 
 
-def choose_locale(columns: Sequence[Screened], default: str | None) -> tuple[str | None, str | None]:
+def choose_locale(columns: Sequence[SampledColumn], default: str | None) -> tuple[str | None, str | None]:
     """The locale, and what is in doubt about it. The default stands unless the values contradict it."""
     proven = {column.convention for column in columns if column.convention}
     if not proven or (default and proven <= _conventions(default)):

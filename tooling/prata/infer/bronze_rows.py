@@ -19,7 +19,7 @@ SAMPLE_VALUES = 1_000
 _SAMPLE_ROWS = 50_000
 
 
-class Bench:
+class BronzeRows:
     def __init__(self, database: duckdb.DuckDBPyConnection, macros: Macros, files: Sequence[Path]) -> None:
         self._database, self._macros = database, macros
         paths = [glob.escape(str(path)) for path in files]
