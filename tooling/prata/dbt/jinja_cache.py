@@ -1,4 +1,4 @@
-"""Keeps dbt's parsed and compiled macros between runs. Doing them again is a third of a small run's time.
+"""Keeps dbt's parsed and compiled macros between runs. docs/engines.md has what that saves.
 
 Entries are found by their exact source, so none can be stale. Like `__pycache__`, the file may be deleted at any time.
 """
@@ -14,6 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from prata.dbt import internals
 from prata.support.whole_files import replacing
 
 # Macros only: a model or a YAML value may hold text that should not leave its project.
@@ -24,12 +25,10 @@ _Entries = dict[tuple[str, ...], bytes]
 
 @contextmanager
 def caching_jinja() -> Iterator[None]:
-    from dbt_common.clients.jinja import MacroFuzzEnvironment
-
     path = _cache_file()
     stored = _load(path)
     entries = dict(stored)
-    environment: Any = MacroFuzzEnvironment
+    environment = internals.jinja_environment()
     plain_compile, plain_parse = environment.compile, environment.parse
 
     def cached_compile(self: Any, source: Any, *arguments: Any, **options: Any) -> Any:

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Iterator
 
+from prata.dbt import internals
 from prata.dbt.jinja_cache import caching_jinja
 from prata.engines.connect import open_warehouse
 from prata.project import Project
@@ -30,7 +31,6 @@ def hosting_dbt(project: Project) -> Iterator[None]:
                 yield
         finally:
             logging.raiseExceptions = reports_log_errors
-            if connections := sys.modules.get("dbt.adapters.duckdb.connections"):
-                connections.DuckDBConnectionManager.close_all_connections()
+            internals.close_duckdb()
             if lake_plugin := sys.modules.get("prata.warehouse.ducklake_plugin"):
                 lake_plugin.HELD.close()
