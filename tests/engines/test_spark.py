@@ -9,9 +9,12 @@ from datetime import date
 import pytest
 
 from prata.dbt.macros import open_macros
+from prata.engines.connect import open_warehouse
 from prata.engines.spark.session import stop_spark
+from prata.generate.rules import with_spark_sql
 from prata.support import clock
 from prata.support.errors import PrataError
+from support import user_sql
 from support.parity import ENTITIES, LOADS, before_each_statement, build_models, load_dirty_batches, on_target, state
 from support.project import ScratchProject
 
@@ -77,6 +80,30 @@ def test_query_only_reads(spark, twin, sql):
 def test_verify_passes_and_leaves_nothing_staged(spark, twin):
     spark.prata("verify", "fin.versions")
     assert not list(spark.root.glob("warehouse/spark/prata_staging*"))
+
+
+@pytest.mark.parametrize("expression", user_sql.EXPRESSIONS)
+def test_a_contracts_sql_gives_what_it_does_on_duckdb(spark, expression):
+    with open_warehouse(spark.project) as warehouse:
+        assert user_sql.on_spark(warehouse, expression) == user_sql.on_duckdb(expression)
+
+
+def test_a_transform_runs_translated_or_says_why_not(spark):
+    def transformed(transform):
+        column = with_spark_sql({"name": "cpf", "transform": transform}, "transform")
+        sql = macros.call("prata_try_transform", column=column, value_sql="'1-2'")
+        return macros.fetch(f"select {sql} as result")[0]["result"]
+
+    with open_macros(spark.project) as macros:
+        assert transformed(r"replace(regexp_replace(value, '(.)-(.)', '\2\1', 'g'), '1', 'g')") == "T2g"
+        assert transformed("cast(value as int)") is None
+        assert transformed("nullif(value, '1-2')") == "T"
+        with pytest.raises(PrataError, match="The `transform` of cpf cannot run on Spark: Spark has no slices"):
+            transformed("value[1:2]")
+        with pytest.raises(PrataError, match="Cannot resolve function `STRIP_ACCENTS`"):
+            transformed("strip_accents(value)")
+        with pytest.raises(PrataError, match="Run `prata generate`"):
+            macros.call("prata_user_sql", rules={"name": "t", "delete_when": "true"}, key="delete_when")
 
 
 def test_nfc_is_pythons(spark, twin):

@@ -12,22 +12,13 @@
     {{ return(adapter.dispatch('prata_sha256')(text_sql)) }}
 {% endmacro %}
 
-{# A user's `expression` over `value`. Gives T (text) or V (any other type) and then the result as text,
-   or null where the expression raises. #}
-{% macro prata_try_expression(expression, value_sql) %}
-    {{ return(adapter.dispatch('prata_try_expression')('(' ~ expression ~ '\n)', value_sql)) }}
+{# A column's `transform` of `value_sql`. Gives T (text) or V (any other type) and then the result as text,
+   or null where the transform raises. #}
+{% macro prata_try_transform(column, value_sql) %}
+    {{ return(adapter.dispatch('prata_try_transform')(column, prata_user_sql(column, 'transform'), value_sql)) }}
 {% endmacro %}
 
-{# A contract's SQL is standard. Spark quotes text and names in its own way, and replaces every match unasked. #}
-{% macro prata_for_spark(expression) %}
-    {% set pieces = [] %}
-    {% for piece in modules.re.split('(,\\s*\'g\'\\s*\\)|\'(?:[^\']|\'\')*\'|"[^"]*"|--.*)', expression) %}
-        {% do pieces.append(
-            piece if loop.index is odd or piece[0] == '-'
-            else spark__prata_literal(piece[1:-1].replace("''", "'")) if piece[0] == "'"
-            else adapter.quote(piece[1:-1]) if piece[0] == '"'
-            else ')' if 'regexp_replace' in expression | lower else piece
-        ) %}
-    {% endfor %}
-    {{ return(pieces | join) }}
+{# The SQL that a contract gives under `key` of an entity or a column, in brackets, as this engine needs it. #}
+{% macro prata_user_sql(rules, key) %}
+    {{ return('(' ~ adapter.dispatch('prata_user_sql')(rules, key) ~ '\n)') }}
 {% endmacro %}

@@ -53,7 +53,7 @@
         then concat_ws(',', coalesce({{ errors | join(", ''), coalesce(") }}, ''))
     end as _errors
   from (
-    select *, {{ prata_try('coalesce((\n' ~ entity.delete_when ~ '\n), false)') if entity.delete_when else 'false' }} as _is_deleted
+    select *, {{ prata_try('coalesce(' ~ prata_user_sql(entity, 'delete_when') ~ ', false)') if entity.delete_when else 'false' }} as _is_deleted
     from (
       select
         {%- for column in columns %}

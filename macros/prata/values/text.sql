@@ -16,7 +16,7 @@
     {% set text = 'case when not (%s) then %s end' % (prata_is_null_marker(column, clean, i), clean) %}
     {% if column.get('transform') %}
         {% do steps.append({'_input': text}) %}
-        {% do steps.append({'_result': prata_try_expression(column.transform, '_input_' ~ i)}) %}
+        {% do steps.append({'_result': prata_try_transform(column, '_input_' ~ i)}) %}
         {% do steps.append({'_output': prata_clean_text('substr(_result_%s, 2)' % i)}) %}
         {% set text = "nullif(_output_%s, '')" % i %}
     {% endif %}

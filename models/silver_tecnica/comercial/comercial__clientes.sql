@@ -19,7 +19,7 @@
         'columns': [
             {'name': 'codigo_cliente', 'type': 'string', 'key': true, 'required': true},
             {'name': 'nome', 'type': 'string', 'required': true},
-            {'name': 'cpf', 'type': 'string', 'pattern': '[0-9]{11}', 'transform': 'translate(value, \'.-\', \'\')'},
+            {'name': 'cpf', 'type': 'string', 'pattern': '[0-9]{11}', 'transform': 'translate(value, \'.-\', \'\')', 'transform_on_spark': {'sql': 'TRANSLATE(value, \'.-\', \'\')', 'may_mean_null': false}},
             {'name': 'cidade', 'type': 'string'},
             {'name': 'uf', 'type': 'string', 'case': 'upper', 'pattern': '[A-Z]{2}'},
             {'name': 'situacao', 'type': 'string', 'case': 'upper', 'valid_values': ['ATIVO', 'INATIVO']},

@@ -18,6 +18,7 @@
         'on_schema_drift': 'block',
         'max_reject_percent': 50,
         'reading': {'decimal_mark': ',', 'date_order': 'dmy', 'timezone': 'America/Sao_Paulo'},
+        'delete_when_on_spark': {'sql': 'excluido', 'may_mean_null': false},
         'columns': [
             {'name': 'nr_titulo', 'type': 'string', 'key': true, 'required': true},
             {'name': 'parcela', 'type': 'integer', 'key': true, 'required': true},

@@ -78,16 +78,27 @@ def _number(value: float) -> float:
 def macro_rules(entity: Entity) -> dict[str, Any]:
     assert entity.rules, "only an entity with technical keys has a model"
     shaping = _shaping_rules(entity, entity.rules)
-    digest = hashlib.sha256(json.dumps([RESULTS_REVISION, shaping], sort_keys=True).encode())
+    shaping["columns"] = [with_spark_sql(column, "transform") for column in shaping["columns"]]
     return {
         "domain": entity.schema,
         "name": entity.name,
         "source_system": entity.source_system,
         "bronze_schema": entity.bronze_schema,
-        "version": digest.hexdigest()[:16],
+        "version": transformation_version(entity),
         "min_quality_score": _number(entity.rules.min_quality_score),
-    } | shaping
+    } | with_spark_sql(shaping, "delete_when")
 
 
 def transformation_version(entity: Entity) -> str:
-    return str(macro_rules(entity)["version"])
+    assert entity.rules, "only an entity with technical keys has a model"
+    shaping = _shaping_rules(entity, entity.rules)
+    return hashlib.sha256(json.dumps([RESULTS_REVISION, shaping], sort_keys=True).encode()).hexdigest()[:16]
+
+
+def with_spark_sql(rules: dict[str, Any], key: str) -> dict[str, Any]:
+    """Adds the translation of the user's SQL under `key`, for the macro prata_user_sql. The version ignores it."""
+    if key not in rules:
+        return rules
+    from prata.generate.spark_sql import for_spark
+
+    return rules | {f"{key}_on_spark": for_spark(rules[key])}

@@ -11,8 +11,10 @@
     sha256({{ text_sql }})
 {%- endmacro %}
 
+{% macro default__prata_user_sql(rules, key) %}{{ return(rules[key]) }}{% endmacro %}
+
 {# try() refuses error(), which is volatile, so outside quotes that becomes a cast that always fails. #}
-{% macro default__prata_try_expression(expression, value_sql) -%}
+{% macro default__prata_try_transform(column, expression, value_sql) -%}
     {%- set failure = "nullif(case when cast(concat('x', value) as int) = 0 then null end, " -%}
     {%- set pieces = [] -%}
     {%- for piece in modules.re.split("(?i)('[^']*'|--.*|\\berror\\s*[(])", expression) -%}

@@ -18,4 +18,4 @@
 
 {% macro spark__prata_seconds_between(start, finish) %}timestampdiff(microsecond, {{ start }}, {{ finish }}) / 1e6{% endmacro %}
 
-{% macro spark__prata_try(condition) %}{{ prata_for_spark(condition) }}{% endmacro %}
+{% macro spark__prata_try(condition) %}{{ condition }}{% endmacro %}

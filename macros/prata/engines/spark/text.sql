@@ -12,10 +12,18 @@
     sha2({{ text_sql }}, 256)
 {%- endmacro %}
 
+{# `prata generate` has translated it. #}
+{% macro spark__prata_user_sql(rules, key) %}
+    {% set translated = rules.get(key ~ '_on_spark', {'refusal': 'its model is out of date. Run `prata generate`'}) %}
+    {% if 'refusal' in translated %}
+        {% do prata_stop('The `%s` of %s cannot run on Spark: %s.' % (key, rules.name, translated.refusal)) %}
+    {% endif %}
+    {{ return(translated.sql) }}
+{% endmacro %}
+
 {# Under dbt, Spark gives null where DuckDB raises. So a null is a failure, unless the expression may well mean one. #}
-{% macro spark__prata_try_expression(expression, value_sql) -%}
-    {%- set expression = prata_for_spark(expression) -%}
-    {%- set may_mean_null = modules.re.search('(?i)\\b(null|nullif|case|try_\\w+)\\b', expression) -%}
+{% macro spark__prata_try_transform(column, expression, value_sql) -%}
+    {%- set may_mean_null = column.transform_on_spark.may_mean_null -%}
     transform(array({{ value_sql }}), value -> case when {{ 'true' if may_mean_null else 'value is null or ' ~ expression ~ ' is not null' }}
         then concat_ws('', case when typeof({{ expression }}) = 'string' then 'T' else 'V' end, cast({{ expression }} as string)) end)[0]
 {%- endmacro %}
