@@ -4,6 +4,9 @@ import os
 import subprocess
 import sys
 
+import pytest
+
+from prata.quality.privacy import PersonalData
 from support.lake import PII
 
 TYPES = {"id": "integer", "email": "string", "salario": "integer", "nascimento": "date"}
@@ -88,3 +91,30 @@ def test_plain_soda_passes_a_first_load_and_shares_results_and_history(lake):
     lake.write("checks/mine.yml", "checks for fin.t:\n  - change for row_count = 0\n")
     assert soda_scan(lake, lake.root / "checks/mine.yml").returncode == 0
     assert lake.results() == before | {"change for row_count = 0": "pass"}
+
+
+@pytest.mark.parametrize(
+    ("sql", "is_personal"),
+    [
+        ("select count(*) from fin.t where salario > 5; -- the rich", False),
+        ("/* how many */ select count(distinct lower(email)) as n from fin.t", False),
+        ("with rich as (select * from fin.t where salario > 5) select count(*) from rich", False),
+        ("select count(*) filter (where salario > ${LIMIT}) from fin.t", False),
+        ("select sum(id * 2) / count(*) from fin.t", False),
+        ("select count(*) from fin.t where false union all select max(salario) from fin.t", True),
+        ("select count(*) filter (where true) * max(salario) from fin.t", True),
+        ("select count(*) from fin.t; select max(salario) from fin.t", True),
+        ("select distinct * from fin.t", True),
+        ("from fin.t", True),
+        ("select max(columns('sal.+')) from fin.t", True),
+        ("select max(#3) from fin.t", True),
+        ("select max(c) from fin.t as x(a, b, c)", True),
+        ("select max(hash(x)) from fin.t x", True),
+        ("select max(salario) from query_table('fin.t')", True),
+        ("select id from fin.t where where", True),
+        ("select id from fin.other where where", False),
+    ],
+)
+def test_hand_written_sql_is_judged_by_what_it_gives(lake, sql, is_personal):
+    classified(lake)
+    assert PersonalData(lake.entities, {"fin.t"}, [], {}, "duckdb").in_query(sql) is is_personal

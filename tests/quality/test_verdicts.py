@@ -3,13 +3,12 @@
 from datetime import timedelta
 
 import pyarrow.parquet
-import pytest
 
 from prata.engines.connect import open_warehouse
+from prata.engines.duckdb.database import DuckWarehouse
 from prata.quality.artifacts import entities_with_current_green_tests
 from prata.quality.profile import EXACT_UP_TO_ROWS
 from prata.quality.verdicts import long_failing_checks, read_verdicts, unwatched_tables
-from prata.support.errors import UsageError
 
 FILLED = {"checks": [{"missing_count(email) = 0": {"name": "Filled"}}]}
 NO_EMAIL = "select 1 as id, null::text as email"
@@ -172,9 +171,32 @@ def test_a_large_table_is_measured_in_full_once_a_day_or_when_its_size_has_moved
     ]
 
 
-def test_a_later_format_of_meta_is_refused(lake):
+def test_a_scan_and_a_gate_fetch_no_row_for_each_old_batch(lake, monkeypatch):
     lake.contract(t={})
-    lake.load()
-    lake.sql("update meta.formato set format_version = 2")
-    with pytest.raises(UsageError, match="Upgrade"):
+    lake.write("target/manifest.json", "{}")
+    fetched, query = [], DuckWarehouse.query
+
+    def counting(*arguments):
+        table = query(*arguments)
+        fetched.append(len(table.rows))
+        return table
+
+    def work():
+        lake.load()
+        fetched.clear()
         lake.scan()
+        assert lake.gate().is_open
+        return sum(fetched)
+
+    monkeypatch.setattr(DuckWarehouse, "query", counting)
+    *_, beside_few = work(), work()
+    earlier = "timestamp '2020-01-01' - to_hours(range::int)"
+    for table, changes in {
+        "control.batches": f"'b' || range as batch_id, {earlier} as as_of, {earlier} as ingestion_at",
+        "meta.calidad_historial": f"{earlier} as escaneado_en",
+        "meta.perfil": f"{earlier} as escaneado_en",
+        "meta.mediciones": f"{earlier} as medido_en",
+    }.items():
+        lake.sql(f"insert into {table} select one.* replace ({changes}) from (from {table} limit 1) one, range(5000)")
+    lake.sql("insert into meta.artefactos by name select range::text as invocacion from range(5000)")
+    assert work() < 1.1 * beside_few  # With a history, a few more checks have a result.

@@ -139,7 +139,7 @@ def test_nothing_spills_out_of_the_screen(visit, small_file, width):
 def test_text_has_enough_contrast(visit, small_file, scheme):
     page = visit(small_file, color_scheme=scheme)
     page.get_by_role("button", name="Open all").click()
-    texts = page.locator("h1, a, b, small, code, label, td, th, .badge, .quiet, .tally span")
+    texts = page.locator("h1, a, b, small, code, label, td, th, .badge, .quiet, .totals span")
     assert min(texts.evaluate_all(CONTRAST)) >= 4.5
 
 

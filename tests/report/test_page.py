@@ -7,7 +7,7 @@ import pytest
 
 from prata.engines.duckdb.database import DuckWarehouse
 from support.project import ScratchProject, call_prata
-from support.reports import MARKUP, NOW, OWNERS, desks, entries, grow, report_of, standings, words
+from support.reports import MARKUP, NOW, OWNERS, entries, grow, health_by_table, owner_sections, report_of, words
 
 SALES = f"Vendas {MARKUP}"
 
@@ -18,7 +18,7 @@ def page(loaded):
 
 
 def test_each_table_has_its_verdict_and_the_worst_come_first(page):
-    assert list(standings(page).items()) == [
+    assert list(health_by_table(page).items()) == [
         ("fin.clientes", "incidents"),
         ("main.resumo", "unwatched"),
         ("fin.pedidos", "healthy"),
@@ -27,8 +27,8 @@ def test_each_table_has_its_verdict_and_the_worst_come_first(page):
     assert "<h1>2 of 4 tables need attention</h1>" in page
 
 
-def test_each_trouble_is_on_its_owners_desk(page):
-    found = desks(page)
+def test_each_trouble_is_in_its_owners_section(page):
+    found = owner_sections(page)
     assert found.keys() == {"Financeiro", "Auditoria", "No owner"}
     assert "fin.clientes Batch held data/clientes/002.csv: incompatible_schema" in found["Financeiro"]
     assert "fin.clientes Check fails Enough customers · value 2" in found["Auditoria"]
@@ -57,7 +57,7 @@ def test_no_value_of_any_row_is_in_the_page(loaded, page):
 def test_an_engines_error_loses_what_it_quotes(project):
     project.tamper("update control.entities set error_message = 'Conversion Error: segredo' where entity = 'pedidos'")
     page = report_of(project)
-    assert "fin.pedidos Load failed Conversion Error" in desks(page)[SALES]
+    assert "fin.pedidos Load failed Conversion Error" in owner_sections(page)[SALES]
     assert "segredo" not in page
 
 
@@ -78,20 +78,20 @@ def test_markup_stays_text(page):
 def test_a_verdict_past_its_age_is_not_healthy(project):
     project.env["PRATA_NOW"] = (NOW + timedelta(days=3)).isoformat()
     page = report_of(project)
-    assert standings(page)["fin.pedidos"] == "stale"
-    assert "fin.pedidos Not current" in desks(page)[SALES]
+    assert health_by_table(page)["fin.pedidos"] == "stale"
+    assert "fin.pedidos Not current" in owner_sections(page)[SALES]
     assert re.search("Not current closed .* 3 days ago", words(entries(page)["fin.pedidos"]))
 
 
 def test_a_table_that_is_not_promotable_needs_attention_though_its_checks_pass(project):
     project.tamper("update control.batches set quality_score = 90 where entity = 'pedidos'")
-    assert "fin.pedidos Not promotable The latest delivery scores under" in desks(report_of(project))[SALES]
+    assert "fin.pedidos Not promotable The latest delivery scores under" in owner_sections(report_of(project))[SALES]
 
 
 def test_a_batch_that_waits_in_bronze_needs_attention(project):
     project.deliver("pedidos", "nota,valor", "a,3")
     project.prata("ingest", "fin.pedidos")
-    assert "fin.pedidos Batches waiting" in desks(report_of(project))[SALES]
+    assert "fin.pedidos Batches waiting" in owner_sections(report_of(project))[SALES]
 
 
 def test_replaced_batches_and_closed_quarantine_do_not_count(project):
@@ -105,8 +105,8 @@ def test_replaced_batches_and_closed_quarantine_do_not_count(project):
 def test_a_warehouse_that_was_never_scanned(project):
     project.tamper("drop schema meta cascade")
     page = report_of(project)
-    assert standings(page) == {"fin.clientes": "unscanned", "fin.pedidos": "unscanned", "fin.bruto": "bronze"}
-    assert "Batch held" in desks(page)["Financeiro"]
+    assert health_by_table(page) == {"fin.clientes": "unscanned", "fin.pedidos": "unscanned", "fin.bruto": "bronze"}
+    assert "Batch held" in owner_sections(page)["Financeiro"]
 
 
 def test_a_project_with_no_warehouse_gets_a_report_and_still_no_warehouse(tmp_path):
@@ -115,7 +115,7 @@ def test_a_project_with_no_warehouse_gets_a_report_and_still_no_warehouse(tmp_pa
     project.contract({"t": {}})
     assert "<h1>Nothing has reached Silver yet</h1>" in report_of(project)
     project.contract({"t": {"primary_key": ["id"]}})
-    assert "fin.t Not scanned" in desks(report_of(project))["Financeiro"]
+    assert "fin.t Not scanned" in owner_sections(report_of(project))["Financeiro"]
     assert not list(tmp_path.glob("warehouse/*.duckdb"))
 
 
@@ -137,12 +137,14 @@ def test_it_changes_nothing_and_asks_the_same_of_any_warehouse(project, monkeypa
     assert "the latest 8 of 400" in entries(page)["big.t1"]
 
 
-def test_a_full_desk_is_folded_and_loses_nothing(project):
+def test_a_full_section_is_folded_and_loses_nothing(project):
     grow(project, tables=6 * OWNERS, days=1)
     project.tamper("update meta.calidad set estado = 'error' where responsable = 'Team 0'")
-    desk = desks(report_of(project))["Team 0"]
-    assert "2 more tables" in desk
-    assert desk.count("Check did not run") == project.value("select count(*) from meta.calidad where estado = 'error'")
+    section = owner_sections(report_of(project))["Team 0"]
+    assert "2 more tables" in section
+    assert section.count("Check did not run") == project.value(
+        "select count(*) from meta.calidad where estado = 'error'"
+    )
 
 
 def test_out_is_taken_from_the_current_folder(loaded, page, tmp_path, monkeypatch):

@@ -1,14 +1,19 @@
-"""A project whose warehouse is filled by hand as docs/tables.md describes, so that scans can be tested without dbt."""
+"""A project whose warehouse has the real `control` tables, filled by hand, so that scans are tested without a build."""
 
+import functools
+import tempfile
 from datetime import datetime, timedelta
 from importlib.resources import files
+from pathlib import Path
 from textwrap import dedent
 
 import yaml
 
 from prata.contract.load import load_contracts
+from prata.dbt.macros import open_macros
 from prata.engines.connect import open_warehouse
 from prata.generate.checks import SODA_CONFIGURATION, check_files
+from prata.generate.scaffold import init_project
 from prata.project import open_project
 from prata.quality.gate import check_gate
 from prata.quality.meta import ensure_meta
@@ -18,19 +23,21 @@ from prata.support import clock
 
 START = datetime(2026, 3, 2, 9)
 PII = {"security.classification": "PII"}
-_CONTROL = """
-create schema control; create schema fin;
-create table control.entities (domain text, entity text, loaded_at timestamp, error_message text);
-create table control.batches (
-    domain text, entity text, batch_id text, kind text, source_file text, ingestion_at timestamp, as_of timestamp,
-    outcome text, is_replaced boolean, is_blocking boolean, reason text,
-    record_count_bronze bigint, record_count_invalid bigint);
-create view control.promotion as
-select domain, entity, loads_processed as ready, loads_processed from (
-    select *, error_message is null and not exists (
-        select 1 from control.batches b where b.entity = e.entity and is_blocking) as loads_processed
-    from control.entities e)
-"""
+# What a sound load leaves in `control.entities`, so that the real `control.promotion` finds it ready.
+_SOUND = {"transformation_version": "v", "model_version": "v", "min_quality_score": 0} | dict.fromkeys(
+    ("mistyped_columns", "duplicate_keys", "rows_without_metadata", "rows_breaking_contract"), 0
+)
+_DATABASE = "warehouse/silver_tecnica.duckdb"
+
+
+@functools.cache
+def _empty_warehouse():
+    """The bytes of a database with prata's own tables, as the macros make them."""
+    with tempfile.TemporaryDirectory() as folder:
+        init_project(Path(folder))
+        with open_macros(open_project(Path(folder))) as macros:
+            macros.call("prata_ensure_own_tables")
+        return (Path(folder) / _DATABASE).read_bytes()
 
 
 class Lake:
@@ -38,7 +45,7 @@ class Lake:
         self.root, self._monkeypatch = root, monkeypatch
         for name in ("PRATA_TARGET", "PRATA_WEBHOOK_URL", "DBT_PROFILES_DIR"):
             monkeypatch.delenv(name, raising=False)
-        outputs = {"dev": {"type": "duckdb", "path": "warehouse/silver_tecnica.duckdb"}}
+        outputs = {"dev": {"type": "duckdb", "path": _DATABASE}}
         self.write("prata.yml", "format_version: 1\n")
         self.write("dbt_project.yml", "name: lake\nprofile: lake\n")
         self.write("profiles.yml", yaml.safe_dump({"lake": {"target": "dev", "outputs": outputs}}))
@@ -82,20 +89,32 @@ class Lake:
         with open_warehouse(self.project) as warehouse:
             return list(warehouse.query(statement, parameters).rows)
 
+    def make_control(self):
+        """A warehouse that was scanned before its first load keeps its `meta`."""
+        path = self.root / _DATABASE
+        if not path.exists():
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(_empty_warehouse())
+        elif not self.sql("select 1 from information_schema.schemata where schema_name = 'control'"):
+            with tempfile.NamedTemporaryFile(suffix=".duckdb") as empty:
+                Path(empty.name).write_bytes(_empty_warehouse())
+                self.sql(f"attach '{empty.name}' as own (read_only); copy from database own to {path.stem}")
+
     def load(self, entity="t", rows="select 1 as id, 'a@example.com' as email", count=1, invalid=0, held=None):
         """What a build leaves: the table, a batch, and a dbt test's result."""
         self.wait(minutes=1)
         now, project = clock.now(), self.project
+        self.make_control()
+        own = {"domain": "fin", "entity": entity}
+        batch = {"batch_id": f"{now:%j%H%M}", "kind": "data", "source_file": "data/1.csv", "reason": held}
+        batch |= {"ingestion_at": now, "as_of": now, "quality_score": 100 - 100 * invalid / max(count, 1)}
+        batch |= {"outcome": "held" if held else "accepted", "is_replaced": False, "is_blocking": bool(held)}
+        batch |= {"record_count_bronze": count, "record_count_invalid": invalid}
         with open_warehouse(project) as warehouse:
-            if "control.batches" not in warehouse.tables():
-                warehouse.query(_CONTROL)
-            warehouse.query(f'create or replace table fin."{entity}" as {rows}')
+            warehouse.query(f'create schema if not exists fin; create or replace table fin."{entity}" as {rows}')
             warehouse.query("delete from control.entities where entity = ?", [entity])
-            warehouse.query("insert into control.entities values ('fin', ?, ?, null)", [entity, now])
-            warehouse.query(
-                "insert into control.batches values ('fin', ?, ?, 'data', 'data/1.csv', ?, ?, ?, false, ?, ?, ?, ?)",
-                [entity, f"{now:%j%H%M}", now, now, "held" if held else "accepted", bool(held), held, count, invalid],
-            )
+            warehouse.insert("control.entities", [own | _SOUND | {"loaded_at": now}])
+            warehouse.insert("control.batches", [own | batch])
             ensure_meta(project, warehouse)
             test = Result(f"fin.{entity}", None, "unique", "pass", "dbt", "unicidad", None, now, "models", entity)
             store_results(warehouse, [test], retire=lambda _: False)
@@ -117,5 +136,6 @@ class Lake:
 
     def all_of_meta(self):
         """As text. The history behind `change` checks is data, like the tables themselves."""
-        tables = self.sql("select table_name from information_schema.tables where table_schema = 'meta'")
-        return repr([self.sql(f"select * from meta.{name}") for (name,) in tables if name != "mediciones"])
+        with open_warehouse(self.project) as warehouse:
+            names = sorted(name for name in warehouse.tables() - {"meta.mediciones"} if name.startswith("meta."))
+            return repr([warehouse.query(f"select * from {name}").rows for name in names])

@@ -24,15 +24,16 @@ def entries(page):
     return {re.search(r'class="body" id="(.*?)"', entry)[1]: entry for entry in found}
 
 
-def standings(page):
-    return {name: re.search(r'data-standing="(\w+)"', entry)[1] for name, entry in entries(page).items()}
+def health_by_table(page):
+    return {name: re.search(r'data-health="(\w+)"', entry)[1] for name, entry in entries(page).items()}
 
 
-def desks(page):
+def owner_sections(page):
     """The words under "Needs attention", by owner."""
     section = re.search(r'<section id="attention".*?</section>', page, re.DOTALL)[0]
     return {
-        words(re.search("<h3>(.*?)<small>", desk)[1]): words(desk) for desk in section.split('<div class="desk">')[1:]
+        words(re.search("<h3>(.*?)<small>", section)[1]): words(section)
+        for section in section.split('<div class="owner-section">')[1:]
     }
 
 

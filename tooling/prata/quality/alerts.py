@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Literal
 
 from prata.engines.base import Warehouse
-from prata.quality.catalog import Catalog
 from prata.quality.gate import GateResult, held_batches
+from prata.quality.inventory import Inventory
 from prata.quality.results import read_results
 from prata.quality.webhook import webhook_url
 
@@ -26,19 +26,19 @@ class Alert:
 
 
 def raise_alerts(
-    warehouse: Warehouse, catalog: Catalog, gates: Mapping[str, GateResult], now: datetime
+    warehouse: Warehouse, inventory: Inventory, gates: Mapping[str, GateResult], now: datetime
 ) -> tuple[Alert, ...]:
     """Compares how things stand with the last alert on each. Of the gates, only those given are judged."""
     states = {
         alert.clave: alert
-        for alert in (*_checks(warehouse), *_batches(warehouse, catalog), *_gates(warehouse, catalog, gates))
+        for alert in (*_checks(warehouse), *_batches(warehouse, inventory), *_gates(warehouse, inventory, gates))
     }
     open_alerts = _open_alerts(warehouse)
     changes = [alert for key, alert in states.items() if (alert.estado == "abierto") != (key in open_alerts)]
     changes += [
         replace(alert, estado="resuelto", mensaje=f"{_prefix(alert.activo)}{alert.asunto} is no longer an incident")
         for key, alert in open_alerts.items()
-        if key not in states and (alert.tipo != "puerta" or alert.activo not in catalog.entities)
+        if key not in states and (alert.tipo != "puerta" or alert.activo not in inventory.entities)
     ]
     if changes:
         last = warehouse.query("select coalesce(max(numero), 0) from meta.avisos").rows[0][0]
@@ -73,9 +73,9 @@ def _checks(warehouse: Warehouse) -> Iterator[Alert]:
         )
 
 
-def _batches(warehouse: Warehouse, catalog: Catalog) -> Iterator[Alert]:
+def _batches(warehouse: Warehouse, inventory: Inventory) -> Iterator[Alert]:
     for batch in held_batches(warehouse):
-        if batch.entity in catalog.entities:
+        if batch.entity in inventory.entities:
             yield Alert(
                 clave=f"lote:{batch.entity}:{batch.batch_id}",
                 activo=batch.entity,
@@ -83,20 +83,20 @@ def _batches(warehouse: Warehouse, catalog: Catalog) -> Iterator[Alert]:
                 asunto=f"batch {batch.batch_id}",
                 estado="abierto",
                 mensaje=f"{batch.entity}: {batch}",
-                responsable=catalog.owners[batch.entity],
+                responsable=inventory.owners[batch.entity],
             )
 
 
-def _gates(warehouse: Warehouse, catalog: Catalog, gates: Mapping[str, GateResult]) -> Iterator[Alert]:
+def _gates(warehouse: Warehouse, inventory: Inventory, gates: Mapping[str, GateResult]) -> Iterator[Alert]:
     """The gate of an entity that is still waiting for its first batch is closed, but that is no news."""
-    if not gates or "control.batches" not in catalog.existing:
+    if not gates or "control.batches" not in inventory.existing:
         return
     delivered = {
         name for (name,) in warehouse.query("select distinct domain || '.' || entity from control.batches").rows
     }
     for name, gate in gates.items():
         if name in delivered:
-            serving = ", and serving is not refreshed" if catalog.entities[name].serve else ""
+            serving = ", and serving is not refreshed" if inventory.entities[name].serve else ""
             news = "open again" if gate.is_open else f"closed{serving}: {'; '.join(gate.reasons)}"
             yield Alert(
                 clave=f"puerta:{name}",
@@ -105,5 +105,5 @@ def _gates(warehouse: Warehouse, catalog: Catalog, gates: Mapping[str, GateResul
                 asunto="the gate",
                 estado="resuelto" if gate.is_open else "abierto",
                 mensaje=f"{name}: the gate is {news}",
-                responsable=catalog.owners[name],
+                responsable=inventory.owners[name],
             )

@@ -11,9 +11,9 @@ from typing import Any
 
 from prata.engines.base import Warehouse
 from prata.project import Project
-from prata.quality.assets import store_manifest
+from prata.quality.assets import read_owners, store_manifest
 from prata.quality.manifest import ENTITY_KIND, DbtManifest
-from prata.quality.meta import digest, ensure_meta, read_rows
+from prata.quality.meta import digest, ensure_meta, has_meta
 from prata.quality.privacy import without_values
 from prata.quality.results import Result, State, read_results, store_results
 from prata.support import clock
@@ -32,18 +32,16 @@ def load_dbt_artifacts(project: Project, warehouse: Warehouse) -> None:
     folder = project.root / (os.environ.get("DBT_TARGET_PATH") or project.dbt_project.get("target-path") or "target")
     manifest_bytes, run_bytes = _read(folder / "manifest.json"), _read(folder / "run_results.json")
     fingerprint = hashlib.sha256(manifest_bytes + run_bytes).hexdigest()
-    loaded = read_rows(warehouse, "meta.artefactos")
-    if not manifest_bytes or any(row["huella"] == fingerprint for row in loaded):
+    if not manifest_bytes or _is_loaded(warehouse, "huella", fingerprint):
         return
     manifest = _parse_manifest(manifest_bytes, project)
     if manifest is None:
         return
     run = _parse_run(run_bytes, manifest, project)
     invocation = run["metadata"]["invocation_id"] if run else None
-    invocations = {row["invocacion"] for row in loaded}
     with warehouse.transaction():
         store_manifest(warehouse, manifest)
-        _store_run(warehouse, manifest, None if invocation in invocations else run)
+        _store_run(warehouse, manifest, None if invocation and _is_loaded(warehouse, "invocacion", invocation) else run)
         # Only the latest fingerprint stands: an earlier manifest that comes back must be read again.
         warehouse.query("update meta.artefactos set huella = null where huella is not null")
         warehouse.insert(
@@ -53,7 +51,7 @@ def load_dbt_artifacts(project: Project, warehouse: Warehouse) -> None:
 
 def entities_with_current_green_tests(warehouse: Warehouse) -> set[str]:
     """Those whose dbt tests have all passed since their last load."""
-    if not {"meta.calidad", "meta.activos", "control.entities"} <= warehouse.tables():
+    if not has_meta(warehouse) or "control.entities" not in warehouse.tables():
         return set()
     found = warehouse.query(
         "select a.activo from meta.activos a"
@@ -65,6 +63,10 @@ def entities_with_current_green_tests(warehouse: Warehouse) -> set[str]:
         " and count(case when c.estado <> 'pass' or c.escaneado_en < e.loaded_at then 1 end) = 0"
     )
     return {name for (name,) in found.rows}
+
+
+def _is_loaded(warehouse: Warehouse, column: str, value: str) -> bool:
+    return bool(warehouse.query(f"select 1 from meta.artefactos where {column} = ? limit 1", [value]).rows)
 
 
 def _read(path: Path) -> bytes:
@@ -97,7 +99,7 @@ def _parse_run(content: bytes, manifest: DbtManifest, project: Project) -> Outco
 
 def _store_run(warehouse: Warehouse, manifest: DbtManifest, run: Outcome | None) -> None:
     outcomes = {outcome["unique_id"]: outcome for outcome in run["results"]} if run else {}
-    owners = {row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")}
+    owners = read_owners(warehouse)
     previous = {result.control_id: result for result in read_results(warehouse)}
     fresh: list[Result] = []
     if run:

@@ -1,4 +1,4 @@
-"""The inventory: assets, tags and lineage. Contracts speak for entities, and dbt's manifest for the rest."""
+"""Stores the inventory: assets, tags and lineage. Contracts speak for entities, and dbt's manifest for the rest."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,6 +9,11 @@ from prata.quality.manifest import ENTITY_KIND, SILVER_LAYER, DbtManifest
 from prata.quality.meta import read_rows, store_if_changed
 
 _BRONZE_TABLE = re.compile(r"bronze\.\w+\.")
+
+
+def read_owners(warehouse: Warehouse) -> dict[str, str | None]:
+    """Every asset, with its owner."""
+    return {row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")}
 
 
 def store_manifest(warehouse: Warehouse, manifest: DbtManifest) -> None:

@@ -49,7 +49,7 @@ def _in_contract(entity: Entity, check: Check) -> Iterator[Problem]:
     yield from (Problem(check.place, message, severity) for _, message, severity in findings(parsed))
     shares_an_owner = any(re.match(r"- attributes:.*\bowner\b", other.text, re.DOTALL) for other in entity.checks)
     for each in parsed.checks:
-        for message in _doubts(each.config, entity, has_owner=bool(entity.owner) or shares_an_owner):
+        for message in _warnings(each.config, entity, has_owner=bool(entity.owner) or shares_an_owner):
             yield Problem(check.place, message, "warning")
 
 
@@ -76,7 +76,7 @@ def _in_files(project: Project, entities: Sequence[Entity], files: Sequence[Path
                 has_owner = all(entity.owner for entity in entities)
             else:
                 has_owner = asset.rpartition(".")[2] in owned_models()
-            for message in _doubts(check.config, by_name.get(table), has_owner):
+            for message in _warnings(check.config, by_name.get(table), has_owner):
                 yield Problem(Place(file, check.line), message, "warning")
 
 
@@ -84,7 +84,7 @@ def _plain(table: object) -> str:
     return ".".join(str(table or "").strip('"`').lower().split(".")[-2:])
 
 
-def _doubts(config: Any, entity: Entity | None, has_owner: bool) -> Iterator[str]:
+def _warnings(config: Any, entity: Entity | None, has_owner: bool) -> Iterator[str]:
     from prata.quality.sodacl.advice import attributes
 
     if not has_owner and not attributes(config).get("owner"):

@@ -1,4 +1,4 @@
-"""The schema `meta`: its tables and views, made on first use. docs/quality.md describes them."""
+"""The schema `meta`: made on first use, and upgraded. docs/quality.md describes it."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -8,64 +8,60 @@ from typing import Any
 from prata.contract.durations import parse_duration
 from prata.engines.base import Warehouse
 from prata.project import Project
+from prata.quality.formats import STEPS
 from prata.quality.views import view_definitions
 from prata.settings import SETTINGS_FILE
 from prata.support.errors import UsageError
 
-FORMAT_VERSION = 1
-
-_RESULT = (
-    "activo string, columna string, control string, estado string, fallos bigint, valor double, herramienta string,"
-    " dimension string, responsable string, fallando_desde timestamp, escaneado_en timestamp, detalle string,"
-    " origen string, control_id string"
-)
-_TABLES = {
-    "activos": "capa string, activo string, descripcion string, responsable string, tipo string, pruebas_dbt bigint",
-    "calidad": _RESULT,
-    "calidad_historial": _RESULT,
-    "perfil": (
-        "activo string, columna string, posicion bigint, tipo string, filas bigint, nulos bigint, distintos bigint,"
-        " distintos_aproximados boolean, minimo string, maximo string, pii boolean, medido_en timestamp,"
-        " escaneado_en timestamp"
-    ),
-    "linaje": "origen string, destino string",
-    "ascendencia": "activo string, ascendiente string",
-    "ejecuciones": (
-        "invocacion string, comando string, activo string, estado string, iniciado_en timestamp,"
-        " terminado_en timestamp, segundos double, mensaje string"
-    ),
-    "etiquetas": "activo string, columna string, etiqueta string, valor string",
-    "avisos": (
-        "numero bigint, activo string, tipo string, asunto string, estado string, mensaje string, responsable string,"
-        " creado_en timestamp, por_enviar boolean, enviado_en timestamp, clave string"
-    ),
-    "mediciones": "metrica string, valor double, estructura string, medido_en timestamp",
-    "publicaciones": "activo string, cargado_en timestamp, publicado_en timestamp, fichero string",
-    "artefactos": "invocacion string, huella string, cargado_en timestamp",
-    "formato": "format_version bigint, huella_vistas string",
-}
-
 
 def ensure_meta(project: Project, warehouse: Warehouse) -> None:
-    """Adds what is missing, and keeps the views in step with the maximum age and with `control`."""
+    """Takes the steps to today's format, and makes the views again if their SQL has changed."""
     existing = warehouse.tables()
-    stored = warehouse.query("select * from meta.formato").dicts() if "meta.formato" in existing else []
-    if stored and stored[0]["format_version"] > FORMAT_VERSION:
-        raise UsageError(
-            f"The schema `meta` has format {stored[0]['format_version']}, of a later prata. Upgrade prata."
-        )
+    version, views_digest = _stored_format(warehouse, existing)
     views = view_definitions(warehouse, existing, default_max_age(project))
-    current = {"format_version": FORMAT_VERSION, "huella_vistas": digest(*views.values())}
-    if stored == [current] and all(f"meta.{name}" in existing for name in (*_TABLES, *views)):
+    is_whole = all(f"meta.{name}" in existing for names in (views, *(step.columns for step in STEPS)) for name in names)
+    if version == len(STEPS) and is_whole and views_digest == digest(*views.values()):
         return
+    warehouse.query("create schema if not exists meta")
+    for number, step in enumerate(STEPS, 1):
+        with warehouse.transaction():
+            for name, columns in step.columns.items() if number > version or not is_whole else ():
+                _add_columns(warehouse, f"meta.{name}", columns, existing)
+            for statement in step.statements if number > version else ():
+                warehouse.query(statement)
     with warehouse.transaction():
-        warehouse.query("create schema if not exists meta")
-        for name, columns in _TABLES.items():
-            if f"meta.{name}" not in existing:
-                warehouse.query(f"create table meta.{name} ({columns})")
         for name, sql in views.items():
             warehouse.query(f"create or replace view meta.{name} as {sql}")
-        warehouse.overwrite("meta.formato", [current])
+        # Last, so that whatever a kill cuts short is done again.
+        warehouse.overwrite("meta.formato", [{"format_version": len(STEPS), "huella_vistas": digest(*views.values())}])
+
+
+def has_meta(warehouse: Warehouse) -> bool:
+    """For readers. They refuse an older format, whose views might call a table green that today's would not."""
+    version, _ = _stored_format(warehouse, warehouse.tables())
+    if 0 < version < len(STEPS):
+        raise UsageError(f"The schema `meta` has format {version}, of an earlier prata. `prata scan` upgrades it.")
+    return version > 0
+
+
+def _stored_format(warehouse: Warehouse, existing: set[str]) -> tuple[int, str | None]:
+    """The version, which is 0 until `meta` has been made whole, and the digest of its views."""
+    rows = read_rows(warehouse, "meta.formato") if "meta.formato" in existing else []
+    version = rows[0]["format_version"] if rows else 0
+    if version > len(STEPS):
+        raise UsageError(f"The schema `meta` has format {version}, of a later prata. Upgrade prata.")
+    return version, rows[0]["huella_vistas"] if rows else None
+
+
+def _add_columns(warehouse: Warehouse, table: str, columns: str, existing: set[str]) -> None:
+    if table not in existing:
+        warehouse.query(f"create table {table} ({columns})")
+        existing.add(table)
+        return
+    present = warehouse.columns(table)
+    for column in columns.split(", "):
+        if column.split()[0] not in present:
+            warehouse.query(f"alter table {table} add column {column}")
 
 
 def default_max_age(project: Project) -> timedelta:

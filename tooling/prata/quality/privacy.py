@@ -1,8 +1,10 @@
 """Which values may be personal, and so must stay out of profiles, results, alerts and logs."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from prata.contract.model import CLASSIFICATION_TAG, Entity, Tags, is_pii
@@ -14,8 +16,40 @@ _ABOUT_THE_STATEMENT = re.compile(
 )
 _ERROR_KIND = re.compile(r"^\s*((?:[A-Z][a-zA-Z]+ ){1,3}Error):|\[([A-Z_.]+)\]", re.MULTILINE)
 _DBT_PREAMBLE = re.compile(r"\A\s*(?:Runtime|Database) Error.*\n")
-_PLAIN_COUNT = re.compile(r"\s*(select\s+)?count\s*\([^()]*\)\s*(as\s+\w+\s*)?(from\b|filter\b|$)", re.IGNORECASE)
-_EVERY_COLUMN = re.compile(r"(select\s+|\.|columns\s*\()\*", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Query:
+    words: set[str]
+    """Its names, and every word of its text, since a function may take a name as a string."""
+    is_plain_count: bool = False
+    reads_whole_rows: bool = True
+
+
+@functools.lru_cache(maxsize=4096)
+def _read_query(sql: str, dialect: str) -> _Query:
+    """SQL that cannot be parsed may read every column of any table that it names."""
+    import sqlglot
+    from sqlglot import exp
+
+    words = set(re.findall(r"\w+", sql.lower()))
+    try:
+        # Soda fills in its `${variables}` later.
+        trees = sqlglot.parse(re.sub(r"\$\{(\w+)\}", r"\1", sql), dialect)
+        [tree] = [each for each in trees if each and not isinstance(each, exp.Semicolon)]
+    except (sqlglot.errors.SqlglotError, ValueError, RecursionError):
+        return _Query(words)
+    given = [each.unalias() for each in (tree.selects if isinstance(tree, exp.Select) else [tree])]
+    counts = [isinstance(each.this if isinstance(each, exp.Filter) else each, exp.Count) for each in given]
+    rows = {name.lower() for table in tree.find_all(exp.Table) for name in (table.name, table.alias)}
+    return _Query(
+        words | {name.name.lower() for name in tree.find_all(exp.Identifier)},
+        is_plain_count=counts == [True],
+        reads_whole_rows=any(not isinstance(star.parent, exp.Count) for star in tree.find_all(exp.Star))
+        or any(not column.table and column.name.lower() in rows for column in tree.find_all(exp.Column))
+        or any(alias.columns for alias in tree.find_all(exp.TableAlias) if isinstance(alias.parent, exp.Table))
+        or bool(tree.find(exp.Columns, exp.PositionalColumn, exp.Command)),
+    )
 
 
 def _is_named(table: str, words: set[str]) -> bool:
@@ -50,8 +84,9 @@ class PersonalData:
         assets: Collection[str],
         tag_rows: Iterable[Mapping[str, Any]],
         ancestors: Mapping[str, set[str]],
+        dialect: str,
     ) -> None:
-        self._assets = assets
+        self._assets, self._dialect = assets, dialect
         self._entities = {entity.id for entity in entities}
         self._classified: dict[str, dict[str | None, bool]] = defaultdict(dict)
         for row in tag_rows:
@@ -82,16 +117,16 @@ class PersonalData:
 
     def in_query(self, sql: str, table: str | None = None, gives_rows: bool = False) -> bool:
         """Whether hand-written SQL, or an expression over `table`, may give a personal value. A plain count cannot."""
-        if not self.exists or (_PLAIN_COUNT.match(sql) and not gives_rows):
+        if not self.exists:
             return False
-        words = set(re.findall(r"\w+", sql.lower()))
+        query = _read_query(str(sql), self._dialect)
+        if query.is_plain_count and not gives_rows:
+            return False
+        words = query.words
         tables = {table} if table else set()
         tables |= {name for name in self._holders | self._downstream if _is_named(name, words)}
         tables |= {name for name in self._holders if name.replace(".", "__") in words}
-        if tables & self._holders and _EVERY_COLUMN.search(sql):
+        if tables & self._holders and query.reads_whole_rows:
             return True
-        return any(self._reads_personal_column(name, words) for name in tables)
-
-    def _reads_personal_column(self, table: str, words: set[str]) -> bool:
         # The empty name stands for any column that has no classification of its own.
-        return any(self.in_column(table, column) for column in {"", *words})
+        return any(self.in_column(name, column) for name in tables for column in {"", *words})

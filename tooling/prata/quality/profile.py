@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from prata.engines.base import QueryError, Warehouse
-from prata.quality.catalog import Catalog
+from prata.quality.inventory import Inventory
 from prata.quality.privacy import without_values
 from prata.quality.verdicts import read_verdicts
 
@@ -15,13 +15,17 @@ DAILY_FROM_ROWS = 1_000_000
 _NOTABLE_GROWTH = 0.05
 _LONGEST_VALUE = 80
 _NESTED_TYPES = ("struct", "map", "array", "union", "blob", "binary", "variant")
+LATEST_PROFILES = """
+    select distinct p.* from meta.perfil p
+    join (select activo, max(escaneado_en) as escaneado_en from meta.perfil group by activo) latest
+        on latest.activo = p.activo and latest.escaneado_en = p.escaneado_en"""
 
 Row = dict[str, Any]
 
 
-def profile_tables(warehouse: Warehouse, catalog: Catalog, assets: Collection[str], now: datetime) -> list[str]:
+def profile_tables(warehouse: Warehouse, inventory: Inventory, assets: Collection[str], now: datetime) -> list[str]:
     """Returns a sentence for each table that could not be read."""
-    tables = sorted(set(assets) & catalog.existing)
+    tables = sorted(set(assets) & inventory.existing)
     counts = _row_counts(warehouse, tables)
     previous = _latest_profiles(warehouse)
     loads = {name: verdict.loaded_at for name, verdict in read_verdicts(warehouse).items()}
@@ -29,11 +33,13 @@ def profile_tables(warehouse: Warehouse, catalog: Catalog, assets: Collection[st
     problems = []
     for table in tables:
         last = previous.get(table, [])
-        _forget_ranges(warehouse, catalog, last)
+        _forget_ranges(warehouse, inventory, last)
         try:
-            if not _still_holds(catalog, last, counts.get(table), loads.get(table)):
+            if not _still_holds(inventory, last, counts.get(table), loads.get(table)):
                 count = counts.get(table, 0)
-                last = _recount(warehouse, catalog, last, count, now) or _measure(warehouse, catalog, table, count, now)
+                last = _recount(warehouse, inventory, last, count, now) or _measure(
+                    warehouse, inventory, table, count, now
+                )
             rows += [row | {"escaneado_en": now} for row in last]
         except QueryError as error:
             problems.append(f"{table} could not be profiled: {without_values(str(error))}")
@@ -54,33 +60,28 @@ def _row_counts(warehouse: Warehouse, tables: Sequence[str]) -> dict[str, int]:
 
 
 def _latest_profiles(warehouse: Warehouse) -> dict[str, list[Row]]:
-    found = warehouse.query(
-        "select distinct p.* from meta.perfil p"
-        " join (select activo, max(escaneado_en) as escaneado_en from meta.perfil group by activo) latest"
-        " on latest.activo = p.activo and latest.escaneado_en = p.escaneado_en"
-    )
     profiles = defaultdict(list)
-    for row in found.dicts():
+    for row in warehouse.query(LATEST_PROFILES).dicts():
         profiles[row["activo"]].append(row)
     return profiles
 
 
-def _still_holds(catalog: Catalog, last: Sequence[Row], count: int | None, loaded_at: datetime | None) -> bool:
+def _still_holds(inventory: Inventory, last: Sequence[Row], count: int | None, loaded_at: datetime | None) -> bool:
     """Only prata writes to an entity. A user's view may change with no load and no new row."""
     return bool(last) and all(
-        row["activo"] in catalog.entities
+        row["activo"] in inventory.entities
         and row["filas"] == count
         and loaded_at is not None
         and row["medido_en"] > loaded_at
-        and row["pii"] == catalog.personal.in_column(row["activo"], row["columna"])
+        and row["pii"] == inventory.personal.in_column(row["activo"], row["columna"])
         for row in last
     )
 
 
-def _forget_ranges(warehouse: Warehouse, catalog: Catalog, last: Sequence[Row]) -> None:
+def _forget_ranges(warehouse: Warehouse, inventory: Inventory, last: Sequence[Row]) -> None:
     """A column that is classified PII today loses the ranges that were stored before."""
     for row in last:
-        if not row["pii"] and catalog.personal.in_column(row["activo"], row["columna"]):
+        if not row["pii"] and inventory.personal.in_column(row["activo"], row["columna"]):
             warehouse.query(
                 "update meta.perfil set minimo = null, maximo = null, pii = true where activo = ? and columna = ?",
                 [row["activo"], row["columna"]],
@@ -91,13 +92,13 @@ def _columns(warehouse: Warehouse, table: str) -> dict[str, str]:
     return {name: kind for name, kind in warehouse.columns(table).items() if not name.startswith("_metadata_")}
 
 
-def _recount(warehouse: Warehouse, catalog: Catalog, last: Sequence[Row], count: int, now: datetime) -> list[Row]:
+def _recount(warehouse: Warehouse, inventory: Inventory, last: Sequence[Row], count: int, now: datetime) -> list[Row]:
     """A large table that has barely grown keeps the day's distinct counts and ranges. Rows and nulls cost little."""
     if count < DAILY_FROM_ROWS or not last or now - last[0]["medido_en"] >= timedelta(days=1):
         return []
     table = last[0]["activo"]
     columns = {
-        (name, kind, catalog.personal.in_column(table, name)) for name, kind in _columns(warehouse, table).items()
+        (name, kind, inventory.personal.in_column(table, name)) for name, kind in _columns(warehouse, table).items()
     }
     measured = warehouse.query(
         "select max(filas) from meta.perfil where activo = ? and escaneado_en = ?", [table, last[0]["medido_en"]]
@@ -110,10 +111,10 @@ def _recount(warehouse: Warehouse, catalog: Catalog, last: Sequence[Row], count:
     return [row | {"filas": count, "nulos": count - each} for row, each in zip(last, filled, strict=True)]
 
 
-def _measure(warehouse: Warehouse, catalog: Catalog, table: str, count: int, now: datetime) -> list[Row]:
+def _measure(warehouse: Warehouse, inventory: Inventory, table: str, count: int, now: datetime) -> list[Row]:
     columns = _columns(warehouse, table)
     approximate = count > EXACT_UP_TO_ROWS
-    personal = {name: catalog.personal.in_column(table, name) for name in columns}
+    personal = {name: inventory.personal.in_column(table, name) for name in columns}
     measures = ["count(*)"]
     for name, kind in columns.items():
         column = warehouse.quote(name)

@@ -7,8 +7,8 @@ from prata.contract.model import Entity
 from prata.engines.connect import open_warehouse
 from prata.project import Project
 from prata.quality.alerts import Alert, raise_alerts
-from prata.quality.catalog import refresh_catalog
 from prata.quality.gate import GateResult, read_gates
+from prata.quality.inventory import refresh_inventory
 from prata.quality.meta import default_max_age
 from prata.quality.profile import profile_tables
 from prata.quality.results import Result
@@ -35,22 +35,22 @@ class ScanResult:
 
 def scan_project(project: Project, entities: Sequence[Entity], selected: Sequence[Entity] | None = None) -> ScanResult:
     """`entities` is all of them. With `selected`, only those and the models downstream of them are scanned."""
+    from prata.quality.sodacl.context import ScanContext
     from prata.quality.sodacl.runner import parse_project, run_checks
-    from prata.quality.sodacl.watch import Watch
 
     project.progress("scanning")
     checks = parse_project(project, entities if selected is None else selected)
     with open_warehouse(project) as warehouse:
-        catalog = refresh_catalog(project, warehouse, entities)
-        scope = None if selected is None else catalog.with_downstream(entity.id for entity in selected)
-        assets = catalog.owners.keys() if scope is None else scope & catalog.owners.keys()
+        inventory = refresh_inventory(project, warehouse, entities)
+        scope = None if selected is None else inventory.with_downstream(entity.id for entity in selected)
+        assets = inventory.owners.keys() if scope is None else scope & inventory.owners.keys()
         now = clock.now()
-        run_checks(checks, Watch(project, warehouse, catalog, now, scope))
-        warnings = profile_tables(warehouse, catalog, assets, now)
-        gates = read_gates(warehouse, sorted(assets & catalog.entities.keys()), default_max_age(project))
-        fit = [catalog.entities[name] for name, gate in gates.items() if gate.is_open]
+        run_checks(checks, ScanContext(project, warehouse, inventory, now, scope))
+        warnings = profile_tables(warehouse, inventory, assets, now)
+        gates = read_gates(warehouse, sorted(assets & inventory.entities.keys()), default_max_age(project))
+        fit = [inventory.entities[name] for name, gate in gates.items() if gate.is_open]
         served, unpublished = refresh_serving(project, warehouse, fit, now)
-        alerts = raise_alerts(warehouse, catalog, gates, now)
+        alerts = raise_alerts(warehouse, inventory, gates, now)
         unsent = send_alerts(warehouse)
         return ScanResult(
             verdicts=tuple(verdict for name, verdict in read_verdicts(warehouse).items() if name in assets),

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from prata.engines.base import Warehouse
+from prata.quality.meta import has_meta
 from prata.quality.results import Result, read_results
 from prata.support import clock
 
@@ -28,7 +29,7 @@ class Verdict:
 
 def read_verdicts(warehouse: Warehouse) -> dict[str, Verdict]:
     """By asset, in order. Empty before the first scan."""
-    if "meta.veredictos" not in warehouse.tables():
+    if not has_meta(warehouse):
         return {}
     found = warehouse.query(
         "select activo, capa, controles, incidencias, veredicto, vigente, responsable, ultima_carga, escaneado_en,"
@@ -43,7 +44,7 @@ def unwatched_tables(warehouse: Warehouse) -> tuple[str, ...]:
 
 def read_incidents(warehouse: Warehouse) -> tuple[Result, ...]:
     """The checks whose latest result is not a pass."""
-    results = read_results(warehouse) if "meta.calidad" in warehouse.tables() else []
+    results = read_results(warehouse) if has_meta(warehouse) else []
     return tuple(result for result in results if result.is_incident)
 
 

@@ -5,8 +5,8 @@ from datetime import timedelta
 from prata.engines.base import Warehouse
 from prata.generate.checks import GENERATED_CHECKS_FOLDER
 
-# What stands in for `control` before the first build.
-_NO_ROWS = {
+# All that the views read of `control`, by name, so that it may gain columns.
+_CONTROL_COLUMNS = {
     "control.entities": "domain string, entity string, loaded_at timestamp, error_message string",
     "control.batches": (
         "domain string, entity string, kind string, outcome string, is_replaced boolean, is_blocking boolean,"
@@ -99,7 +99,7 @@ from facts
 
 
 def view_definitions(warehouse: Warehouse, existing: set[str], max_age: timedelta) -> dict[str, str]:
-    control = {table.removeprefix("control."): _or_nothing(table, existing) for table in _NO_ROWS}
+    control = {table.removeprefix("control."): _readable(warehouse, table, existing) for table in _CONTROL_COLUMNS}
     return {
         "entregas": _DELIVERIES.format(**control),
         "veredictos": _VERDICTS.format(
@@ -108,8 +108,11 @@ def view_definitions(warehouse: Warehouse, existing: set[str], max_age: timedelt
     }
 
 
-def _or_nothing(table: str, existing: set[str]) -> str:
-    if table in existing:
+def _readable(warehouse: Warehouse, table: str, existing: set[str]) -> str:
+    """Only a build makes or upgrades `control`. Until then, a table that it lacks is empty, and a column is null."""
+    present = warehouse.columns(table) if table in existing else {}
+    wanted = dict(column.split() for column in _CONTROL_COLUMNS[table].split(","))
+    if wanted.keys() <= present.keys():
         return table
-    columns = (column.split() for column in _NO_ROWS[table].split(","))
-    return f"(select {', '.join(f'cast(null as {kind}) as {name}' for name, kind in columns)} where false)"
+    columns = (name if name in present else f"cast(null as {kind}) as {name}" for name, kind in wanted.items())
+    return f"(select {', '.join(columns)} {f'from {table}' if present else 'where false'})"

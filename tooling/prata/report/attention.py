@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from prata.quality.results import Result
-from prata.report.tables import Standing, TableReport
+from prata.report.tables import Health, TableReport
 from prata.report.wording import measure
 
 _CHECK_LABELS = {"fail": "Check fails", "warn": "Check warns", "error": "Check did not run"}
@@ -28,7 +28,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Gap:
+class SharedFinding:
     """What tends to befall many tables at once, and so is said once for all of them."""
 
     label: str
@@ -36,43 +36,49 @@ class Gap:
     command: str | None = None
 
 
-_WAITING = Gap("Batches waiting", "Landed in Bronze, and not taken to Silver.", "prata run")
-_GAPS = {
-    Standing.STALE: Gap("Not current", "The checks passed, but too long ago or before the last load.", "prata run"),
-    Standing.UNWATCHED: Gap("Unwatched", "Nothing would tell if the data went wrong. Add a dbt test or a Soda check."),
-    Standing.UNSCANNED: Gap("Not scanned", "No check has run yet.", "prata run"),
+_WAITING = SharedFinding("Batches waiting", "Landed in Bronze, and not taken to Silver.", "prata run")
+_BY_HEALTH = {
+    Health.STALE: SharedFinding(
+        "Not current", "The checks passed, but too long ago or before the last load.", "prata run"
+    ),
+    Health.UNWATCHED: SharedFinding(
+        "Unwatched", "Nothing would tell if the data went wrong. Add a dbt test or a Soda check."
+    ),
+    Health.UNSCANNED: SharedFinding("Not scanned", "No check has run yet.", "prata run"),
 }
 
 
 @dataclass(frozen=True)
-class Desk:
+class OwnerSection:
     """All that waits for one owner."""
 
     owner: str | None
     findings: dict[str, list[Finding]] = field(default_factory=lambda: defaultdict(list))
-    gaps: dict[Gap, list[str]] = field(default_factory=lambda: defaultdict(list))
+    shared_findings: dict[SharedFinding, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def subjects(self) -> set[str]:
-        return set(self.findings).union(*self.gaps.values())
+        return set(self.findings).union(*self.shared_findings.values())
 
 
-def desks(tables: Sequence[TableReport], loose_checks: Sequence[Result]) -> list[Desk]:
-    """Stopped loads come first within a desk, and the fullest desk comes first."""
-    found: dict[str | None, Desk] = {}
+def owner_sections(tables: Sequence[TableReport], other_checks: Sequence[Result]) -> list[OwnerSection]:
+    """Stopped loads come first within a section, and the fullest section comes first."""
+    found: dict[str | None, OwnerSection] = {}
 
-    def desk_of(owner: str | None) -> Desk:
-        return found.setdefault(owner, Desk(owner))
+    def section_of(owner: str | None) -> OwnerSection:
+        return found.setdefault(owner, OwnerSection(owner))
 
     for table in sorted(tables, key=lambda table: not (table.held or table.failure)):
         for finding in findings(table):
-            desk_of(finding.owner).findings[table.name].append(finding)
-        for gap in gaps(table):
-            desk_of(table.owner).gaps[gap].append(table.name)
-    for check in loose_checks:
+            section_of(finding.owner).findings[table.name].append(finding)
+        for shared in shared_findings(table):
+            section_of(table.owner).shared_findings[shared].append(table.name)
+    for check in other_checks:
         if check.is_incident:
-            desk_of(check.responsable).findings[check.activo or check.origen].append(_of_check(check, None))
-    return sorted(found.values(), key=lambda desk: (-len(desk.findings), -len(desk.subjects), desk.owner or ""))
+            section_of(check.responsable).findings[check.activo or check.origen].append(_of_check(check, None))
+    return sorted(
+        found.values(), key=lambda section: (-len(section.findings), -len(section.subjects), section.owner or "")
+    )
 
 
 def findings(table: TableReport) -> Iterator[Finding]:
@@ -95,10 +101,10 @@ def findings(table: TableReport) -> Iterator[Finding]:
             yield Finding(table.owner, "Not promotable", _UNMET.get(name, f"{name} is false"), is_warning=True)
 
 
-def gaps(table: TableReport) -> Iterator[Gap]:
-    if table.standing in _GAPS:
-        yield _GAPS[table.standing]
-    if table.waiting_batches and table.standing is not Standing.BRONZE:
+def shared_findings(table: TableReport) -> Iterator[SharedFinding]:
+    if table.health in _BY_HEALTH:
+        yield _BY_HEALTH[table.health]
+    if table.waiting_batches and table.health is not Health.BRONZE:
         yield _WAITING
 
 

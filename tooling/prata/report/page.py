@@ -16,8 +16,8 @@ from prata.engines.connect import open_warehouse
 from prata.project import Project
 from prata.quality.meta import default_max_age
 from prata.report import attention, wording
-from prata.report.facts import Facts
-from prata.report.tables import Standing, describe_tables, loose_checks
+from prata.report.queries import ReportData
+from prata.report.tables import Health, describe_tables, other_checks
 from prata.report.trends import STRIP_DAYS
 from prata.support import clock
 from prata.support.errors import UsageError
@@ -41,23 +41,23 @@ def write_report(project: Project, entities: Sequence[Entity], out: Path | None 
     _check_replaceable(path)
     max_age = default_max_age(project)
     with open_warehouse(project, read_only=True) as warehouse:
-        facts = Facts(warehouse, entities, max_age)
-    tables = describe_tables(project, entities, facts)
+        data = ReportData(project, warehouse, entities, max_age)
+    tables = describe_tables(project, entities, data)
     by_name = {table.name: table for table in tables}
-    others = loose_checks(tables, facts)
-    desks = attention.desks(tables, others)
-    troubled = {name for desk in desks for name in desk.subjects} & by_name.keys()
+    others = other_checks(tables, data)
+    owner_sections = attention.owner_sections(tables, others)
+    troubled = {name for section in owner_sections for name in section.subjects} & by_name.keys()
     page = _render(
         project_name=project.dbt_project.get("name") or project.root.name,
         target=project.target,
         now=clock.now(),
         max_age=max_age,
         tables=by_name,
-        tally=Counter(table.standing for table in tables),
+        totals=Counter(table.health for table in tables),
         owners=sorted({owner for table in tables for owner in table.owners}, key=lambda name: (not name, name or "")),
-        desks=desks,
+        owner_sections=owner_sections,
         troubled=troubled,
-        loose_checks=others,
+        other_checks=others,
     )
     _write(path.resolve(), page)
     return Report(path.resolve(), len(tables), len(troubled))
@@ -83,10 +83,10 @@ def _render(**values: object) -> str:
     jinja.filters |= {phrase.__name__: phrase for phrase in phrases}
     jinja.filters |= {"anchor": partial(quote, safe="", errors="replace"), "policy_hash": _policy_hash}
     jinja.globals |= values | {
-        "Standing": Standing,
+        "Health": Health,
         "strip_days": STRIP_DAYS,
         "findings_of": attention.findings,
-        "gaps_of": attention.gaps,
+        "shared_findings_of": attention.shared_findings,
     }
     return jinja.get_template("page.html").render()
 

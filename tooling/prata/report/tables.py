@@ -14,13 +14,13 @@ from prata.quality.manifest import SILVER_LAYER
 from prata.quality.privacy import without_values
 from prata.quality.results import Result
 from prata.quality.verdicts import FIT, UNWATCHED, WITH_INCIDENTS, Verdict
-from prata.report.facts import Facts
+from prata.report.queries import ReportData
 from prata.report.trends import Trends, draw_trends
 
 _WORST_FIRST = ("error", "fail", "warn", "pass")
 
 
-class Standing(Enum):
+class Health(Enum):
     """`veredicto` and `vigente` in one word, the most pressing first."""
 
     INCIDENTS = "Incidents", WITH_INCIDENTS
@@ -45,7 +45,7 @@ class Tag:
 class TableReport:
     name: str
     layer: str
-    standing: Standing
+    health: Health
     owner: str | None
     description: str | None
     tags: Sequence[Tag]
@@ -87,79 +87,79 @@ class TableReport:
         return {self.owner} | {check.responsable or self.owner for check in self.checks}
 
 
-def describe_tables(project: Project, entities: Sequence[Entity], facts: Facts) -> list[TableReport]:
+def describe_tables(project: Project, entities: Sequence[Entity], data: ReportData) -> list[TableReport]:
     """Every entity of the contracts and every asset of `meta`, the most pressing first."""
-    tables = {name: _asset(name, facts) for name in facts.verdicts}
-    tables |= {entity.id: _entity(project, entity, facts, tables.get(entity.id)) for entity in entities}
-    order = list(Standing)
-    return sorted(tables.values(), key=lambda table: (order.index(table.standing), table.name))
+    tables = {name: _asset(name, data) for name in data.verdicts}
+    tables |= {entity.id: _entity(project, entity, data, tables.get(entity.id)) for entity in entities}
+    order = list(Health)
+    return sorted(tables.values(), key=lambda table: (order.index(table.health), table.name))
 
 
-def loose_checks(tables: Sequence[TableReport], facts: Facts) -> list[Result]:
+def other_checks(tables: Sequence[TableReport], data: ReportData) -> list[Result]:
     """The checks on no table, or on one that is not an asset."""
     names = {table.name for table in tables}
-    return _worst_first([check for name, checks in facts.checks.items() if name not in names for check in checks])
+    return _worst_first([check for name, checks in data.checks.items() if name not in names for check in checks])
 
 
-def _asset(name: str, facts: Facts) -> TableReport:
-    verdict, profile = facts.verdicts.get(name), facts.profiles[name]
-    checks = facts.checks[name]
-    if any(not column["pii"] and facts.personal.in_column(name, column["columna"]) for column in profile):
+def _asset(name: str, data: ReportData) -> TableReport:
+    verdict, profile = data.verdicts.get(name), data.profiles[name]
+    checks = data.checks[name]
+    if any(not column["pii"] and data.personal.in_column(name, column["columna"]) for column in profile):
         # Classified since the last scan, which would have dropped the measures that are personal.
         checks = [replace(check, valor=None) for check in checks]
     return TableReport(
         name,
         layer=verdict.layer if verdict else SILVER_LAYER,
-        standing=_standing(verdict),
+        health=_health(verdict),
         owner=verdict.owner if verdict else None,
-        description=facts.assets.get(name, {}).get("descripcion"),
-        tags=_not_inherited([Tag(row["columna"], row["etiqueta"], row["valor"]) for row in facts.tags[name]]),
+        description=data.assets.get(name, {}).get("descripcion"),
+        tags=_not_inherited([Tag(row["columna"], row["etiqueta"], row["valor"]) for row in data.tags[name]]),
         verdict=verdict,
         rows=profile[0]["filas"] if profile else None,
         loaded_at=verdict.loaded_at if verdict else None,
         checks=_worst_first(checks),
-        profile=[column | {"pii": facts.personal.in_column(name, column["columna"])} for column in profile],
-        upstream=[source for source, target in facts.edges if target == name],
-        downstream=[target for source, target in facts.edges if source == name],
-        trends=draw_trends(name, facts),
+        profile=[column | {"pii": data.personal.in_column(name, column["columna"])} for column in profile],
+        upstream=[source for source, target in data.edges if target == name],
+        downstream=[target for source, target in data.edges if source == name],
+        trends=draw_trends(name, data),
     )
 
 
-def _entity(project: Project, entity: Entity, facts: Facts, asset: TableReport | None) -> TableReport:
+def _entity(project: Project, entity: Entity, data: ReportData, asset: TableReport | None) -> TableReport:
     name, landed = entity.id, len(batch_ids(project, entity))
     tags = [Tag(None, *tag) for tag in sorted(entity.tags.items())]
     if not entity.rules:
         return TableReport(
-            name, "bronze", Standing.BRONZE, entity.owner, entity.description, tags, waiting_batches=landed
+            name, "bronze", Health.BRONZE, entity.owner, entity.description, tags, waiting_batches=landed
         )
     tags += [Tag(column.name, *tag) for column in entity.rules.columns for tag in sorted(column.tags.items())]
-    asset = asset or _asset(name, facts)
-    state, promotion = facts.states.get(name, {}), facts.promotion.get(name, {})
-    is_personal = any(facts.personal.in_column(name, column.name) for column in entity.rules.columns)
+    asset = asset or _asset(name, data)
+    state, promotion = data.states.get(name, {}), data.promotion.get(name, {})
+    is_personal = any(data.personal.in_column(name, column.name) for column in entity.rules.columns)
     return replace(
         asset,
         owner=entity.owner,
         description=entity.description,
         tags=_not_inherited(tags),
-        gate=facts.gates[name],
+        gate=data.gates[name],
         conditions={key: holds for key, holds in promotion.items() if isinstance(holds, bool) and key != "ready"},
         failure=without_values(state["error_message"]) if state.get("error_message") else None,
         rows=state.get("row_count"),
         loaded_at=state.get("loaded_at"),
-        waiting_batches=max(0, landed - facts.batches.get(name, {}).get("taken", 0)),
-        held=[_without_headers(batch) if is_personal else batch for batch in facts.held[name]],
-        loads=facts.loads[name],
-        quarantine=facts.quarantine[name],
+        waiting_batches=max(0, landed - data.batches.get(name, {}).get("taken", 0)),
+        held=[_without_headers(batch) if is_personal else batch for batch in data.held[name]],
+        loads=data.loads[name],
+        quarantine=data.quarantine[name],
         upstream=asset.upstream or [entity.bronze_table],
     )
 
 
-def _standing(verdict: Verdict | None) -> Standing:
+def _health(verdict: Verdict | None) -> Health:
     if verdict is None:
-        return Standing.UNSCANNED
+        return Health.UNSCANNED
     if verdict.verdict == FIT:
-        return Standing.HEALTHY if verdict.current else Standing.STALE
-    return Standing.UNWATCHED if verdict.verdict == UNWATCHED else Standing.INCIDENTS
+        return Health.HEALTHY if verdict.current else Health.STALE
+    return Health.UNWATCHED if verdict.verdict == UNWATCHED else Health.INCIDENTS
 
 
 def _without_headers(batch: Row) -> Row:

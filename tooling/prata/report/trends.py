@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from prata.control.tables import Row
-from prata.report.facts import Facts
 from prata.report.plots import Days, Scale, Series, Tick, bars, dots, line
+from prata.report.queries import ReportData
 from prata.report.wording import count, percent, short
 from prata.support import clock
 from prata.support.plurals import counted
@@ -44,15 +44,15 @@ class Trends:
     strip: Strip
 
 
-def draw_trends(name: str, facts: Facts) -> Trends:
+def draw_trends(name: str, data: ReportData) -> Trends:
     today = clock.now().date()
-    minimum = facts.states.get(name, {}).get("min_quality_score")
+    minimum = data.states.get(name, {}).get("min_quality_score")
     return Trends(
         [
-            *_by_delivery(facts.deliveries[name], minimum, today),
-            *_by_scan(facts.sizes[name], facts.check_days[name], today),
+            *_by_delivery(data.deliveries[name], minimum, today),
+            *_by_scan(data.sizes[name], data.check_days[name], today),
         ],
-        _strip(facts.check_days[name], today),
+        _strip(data.check_days[name], today),
     )
 
 

@@ -13,30 +13,30 @@ from prata.generate.checks import GENERATED_CHECKS_FOLDER
 from prata.quality.alerts import raise_alerts
 from prata.quality.privacy import without_values
 from prata.quality.sodacl.cloud import LocalCloud
+from prata.quality.sodacl.context import ScanContext, open_context
 from prata.quality.sodacl.dialect import AGGREGATES, DIALECTS, Dialect, is_same_type
-from prata.quality.sodacl.execution import WatchedScan
+from prata.quality.sodacl.execution import CheckRun
 from prata.quality.sodacl.files import project_path
-from prata.quality.sodacl.watch import Watch, open_watch
 from prata.quality.webhook import send_alerts
 
 
 class _Cursor:
     """As much of a DB-API connection and cursor as Soda uses."""
 
-    def __init__(self, watch: Watch) -> None:
-        self._watch = watch
+    def __init__(self, context: ScanContext) -> None:
+        self._context = context
         self._rows: list[tuple[Any, ...]] = []
         self.description: list[tuple[str, str]] = []
 
     def cursor(self) -> "_Cursor":
-        return _Cursor(self._watch)
+        return _Cursor(self._context)
 
     def execute(self, sql: str) -> None:
-        watch = self._watch
+        context = self._context
         try:
             if re.search(r"\bbronze\W?\.", sql, re.IGNORECASE):
-                watch.warehouse.attach_bronze(watch.project, watch.catalog.contracted, sql)
-            table = watch.warehouse.query(sql)
+                context.warehouse.attach_bronze(context.project, context.inventory.contracted, sql)
+            table = context.warehouse.query(sql)
         except QueryError as error:
             raise QueryError(without_values(str(error))) from None
         self._rows, self.description = list(table.rows), [(name, "") for name in table.columns]
@@ -54,7 +54,7 @@ class _Cursor:
 
 class PrataDataSource(DataSource):  # type: ignore[misc]
     TYPE = "prata"
-    _watch: Watch
+    _context: ScanContext
     _dialect: Dialect
 
     def connect(self) -> None:
@@ -63,36 +63,36 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
     def safe_connection_data(self) -> list[str]:
         return [self.TYPE]
 
-    def create_data_source_scan(self, scan: Any, data_source_scan_cfg: Any) -> WatchedScan:
+    def create_data_source_scan(self, scan: Any, data_source_scan_cfg: Any) -> CheckRun:
         opened = ExitStack()
-        lent = self.data_source_properties.get("watch")  # `prata scan` has the warehouse open already.
-        self._watch = lent or opened.enter_context(open_watch(scan._file_paths))
-        self._dialect = DIALECTS[self._watch.warehouse.engine]
-        self.connection = _Cursor(self._watch)
-        watched = self.data_source_scan = WatchedScan(scan, data_source_scan_cfg, self, self._watch)
+        lent = self.data_source_properties.get("context")  # `prata scan` has the warehouse open already.
+        self._context = lent or opened.enter_context(open_context(scan._file_paths))
+        self._dialect = DIALECTS[self._context.warehouse.engine]
+        self.connection = _Cursor(self._context)
+        run = self.data_source_scan = CheckRun(scan, data_source_scan_cfg, self, self._context)
         all_parsed = not scan.has_error_logs()
 
         def finish() -> None:
             with opened:
-                if not lent and watched.checks is not None:
-                    self._store(watched, scan._file_paths if all_parsed else ())
+                if not lent and run.checks is not None:
+                    self._store(run, scan._file_paths if all_parsed else ())
 
         scan._configuration.soda_cloud = LocalCloud(scan, finish)
         scan._configuration.sampler = DefaultSampler()
         scan._configuration.sampler.logs = self.logs
-        return watched
+        return run
 
-    def _store(self, watched: WatchedScan, files: Sequence[str]) -> None:
+    def _store(self, run: CheckRun, files: Sequence[str]) -> None:
         """A plain scan speaks only for the files that it was given, and for those that are gone."""
-        root, warehouse = self._watch.project.root, self._watch.warehouse
+        root, warehouse = self._context.project.root, self._context.warehouse
         scanned = {project_path(root, file) for file in files}
 
         def is_gone(file: str) -> bool:
             return not file.startswith(GENERATED_CHECKS_FOLDER) and not (root / file).exists()
 
-        watched.store(lambda result: result.origen in scanned or is_gone(result.origen))
+        run.store(lambda result: result.origen in scanned or is_gone(result.origen))
         self.logs.info("The results are in the warehouse's schema `meta`.")
-        raise_alerts(warehouse, self._watch.catalog, {}, self._watch.now)
+        raise_alerts(warehouse, self._context.inventory, {}, self._context.now)
         if unsent := send_alerts(warehouse):
             self.logs.warning(unsent)
 
@@ -100,8 +100,8 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
         """No transaction is open while Soda reads."""
 
     def qualified_table_name(self, table_name: str) -> str:
-        parts = self._watch.catalog.resolve(table_name).split(".")
-        return ".".join(map(self._watch.warehouse.quote, parts))
+        parts = self._context.inventory.resolve(table_name).split(".")
+        return ".".join(map(self._context.warehouse.quote, parts))
 
     def sql_get_table_columns(self, table_name: str, **_: Any) -> str:
         return f"describe {self.qualified_table_name(table_name)}"
@@ -113,7 +113,7 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
             expressions = (re.escape(pattern).replace("%", ".*").replace("_", ".") for pattern in patterns)
             return any(re.fullmatch(rf"(.*\.)?{each}", table, re.IGNORECASE) for each in expressions)
 
-        assets = sorted(self._watch.catalog.owners)
+        assets = sorted(self._context.inventory.owners)
         return [table for table in assets if matches(table, include_tables) and not matches(table, exclude_tables)]
 
     def get_max_aggregation_fields(self) -> int:

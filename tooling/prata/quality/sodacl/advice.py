@@ -7,7 +7,7 @@ from typing import Any, Literal
 from prata.contract.suggest import suggestion
 from prata.quality.results import DIMENSIONS
 from prata.quality.sodacl.dialect import AGGREGATES
-from prata.quality.sodacl.parsing import Complaint, Parsed, has_freshness_threshold
+from prata.quality.sodacl.parsing import Parsed, ParseError, has_freshness_threshold
 
 Finding = tuple[int, str, Literal["error", "warning"]]
 
@@ -28,8 +28,8 @@ _NEEDS_SODA_SCIENTIFIC = ("Anomaly", "Distribution")
 
 
 def findings(parsed: Parsed) -> Iterator[Finding]:
-    for complaint in parsed.complaints:
-        yield complaint.line, _explained(complaint), "error"
+    for error in parsed.errors:
+        yield error.line, _explained(error), "error"
     for header, line in parsed.headers.items():
         if header.startswith(_IGNORED_SECTIONS):
             yield (
@@ -52,14 +52,14 @@ def attributes(config: Any) -> dict[str, Any]:
     return dict(found) if isinstance(found, dict) else {}
 
 
-def _explained(complaint: Complaint) -> str:
-    check = complaint.check
-    if complaint.message.startswith("YAML syntax error"):
-        return f"{complaint.message}. Check the indentation, the quotes and that no key stands twice."
-    if complaint.message.startswith("Invalid section header"):
-        return f"{complaint.message}. Write `checks for schema.table:`."
-    if check is None or not complaint.message.startswith("Invalid check "):
-        return complaint.message
+def _explained(error: ParseError) -> str:
+    check = error.check
+    if error.message.startswith("YAML syntax error"):
+        return f"{error.message}. Check the indentation, the quotes and that no key stands twice."
+    if error.message.startswith("Invalid section header"):
+        return f"{error.message}. Write `checks for schema.table:`."
+    if check is None or not error.message.startswith("Invalid check "):
+        return error.message
     if found := _CHANGE_IN_DAYS.match(check):
         aggregate, days, percent, metric, limit, sign = found.groups()
         kind = " percent" if percent or sign else ""
@@ -67,7 +67,7 @@ def _explained(complaint: Complaint) -> str:
         return f"`{check}` is not valid SodaCL. Write `change {aggregate} last {days}{kind} for {metric}{bounds}`."
     if (quoted := _RESERVED_COLUMN.sub(r'"\1"', check)) != check:
         return f"`{check}` is not valid SodaCL: the column's name is one of its words. Write `{quoted}`."
-    cause = complaint.message.partition(f'"{check}": ')[2].partition(" expecting {")[0]
+    cause = error.message.partition(f'"{check}": ')[2].partition(" expecting {")[0]
     return f"`{check}` is not valid SodaCL ({cause}). Write it like `missing_count(email) = 0`, with single spaces."
 
 

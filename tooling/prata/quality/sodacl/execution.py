@@ -12,19 +12,19 @@ from soda.execution.data_source_scan import DataSourceScan
 
 from prata.quality.meta import digest
 from prata.quality.results import Result, forget_values, store_results
+from prata.quality.sodacl.context import ScanContext
 from prata.quality.sodacl.history import History, days_needed
 from prata.quality.sodacl.measuring import measure, measured_metrics
 from prata.quality.sodacl.outcomes import asset_of, column_of, is_personal, kind, table_of, to_results
 from prata.quality.sodacl.parsing import has_freshness_threshold
-from prata.quality.sodacl.watch import Watch
 
 _NOT_REACHED = "Soda stopped before this check"
 
 
-class WatchedScan(DataSourceScan):  # type: ignore[misc]
-    def __init__(self, scan: Any, config: Any, data_source: Any, watch: Watch) -> None:
+class CheckRun(DataSourceScan):  # type: ignore[misc]
+    def __init__(self, scan: Any, config: Any, data_source: Any, context: ScanContext) -> None:
         super().__init__(scan, config, data_source)
-        self.watch = watch
+        self.context = context
         self.checks: list[Any] | None = None
         """None until Soda has got as far as measuring."""
         self._errors: dict[Any, str] = {}
@@ -32,7 +32,7 @@ class WatchedScan(DataSourceScan):  # type: ignore[misc]
         # The name is part of each metric's identity, and both ways in share one history.
         scan._scan_definition_name = "prata"
         if scan._variables["NOW"] == scan._scan_start_timestamp.isoformat():
-            scan._variables["NOW"] = watch.now.replace(tzinfo=UTC).isoformat()
+            scan._variables["NOW"] = context.now.replace(tzinfo=UTC).isoformat()
 
     def resolve_metric(self, metric: Any) -> Any:
         """Soda would give two hand-written metrics of one name the same value, whatever their SQL."""
@@ -44,8 +44,10 @@ class WatchedScan(DataSourceScan):  # type: ignore[misc]
         """Soda's profiles and samples are for its cloud, and would fetch personal values."""
 
     def execute_queries(self) -> None:
-        scope, catalog = self.watch.scope, self.watch.catalog
-        self.scan._checks[:] = [each for each in self.scan._checks if scope is None or asset_of(each, catalog) in scope]
+        scope, inventory = self.context.scope, self.context.inventory
+        self.scan._checks[:] = [
+            each for each in self.scan._checks if scope is None or asset_of(each, inventory) in scope
+        ]
         self.checks = [check for check in self.scan._checks if check.data_source_scan is self]
         self._errors = dict.fromkeys(self.checks, _NOT_REACHED)
         failures = measure(self, self.checks)
@@ -58,12 +60,12 @@ class WatchedScan(DataSourceScan):  # type: ignore[misc]
 
     @functools.cached_property
     def history(self) -> History:
-        return History(self.watch.warehouse, self.watch.now, self._days)
+        return History(self.context.warehouse, self.context.now, self._days)
 
     def store(self, retire: Callable[[Result], bool]) -> None:
         """`retire` picks the earlier Soda results that this run speaks for, should their checks have no result now."""
-        checks, warehouse = self.checks or [], self.watch.warehouse
-        results = list(to_results(checks, self._errors, self.watch))
+        checks, warehouse = self.checks or [], self.context.warehouse
+        results = list(to_results(checks, self._errors, self.context))
         withheld = {result.control_id for result, is_withheld in results if is_withheld}
         with warehouse.transaction():
             forget_values(warehouse, withheld)
@@ -93,7 +95,7 @@ class WatchedScan(DataSourceScan):  # type: ignore[misc]
         if check in self._errors:
             check.outcome = None
             check.logs.error(f"{check.name}: {self._errors[check]}", location=check.check_cfg.location)
-        if is_personal(check, self.watch.catalog):
+        if is_personal(check, self.context.inventory):
             check.get_log_diagnostic_lines = lambda: ["the value is withheld: it may be personal"]
             check.get_cloud_diagnostics_dict = dict
 
@@ -130,14 +132,14 @@ class WatchedScan(DataSourceScan):  # type: ignore[misc]
         if latest is None or (isinstance(latest, datetime) and latest.tzinfo):
             return latest
         wall_clock = latest if isinstance(latest, datetime) else datetime.combine(latest, time.max)
-        zone = self.watch.catalog.timezone(table_of(check, self.watch.catalog) or "", column_of(check) or "")
+        zone = self.context.inventory.timezone(table_of(check, self.context.inventory) or "", column_of(check) or "")
         # The first and last days of the calendar overflow in a change of zone.
         return wall_clock.replace(tzinfo=ZoneInfo(zone) if date.min.year < latest.year < date.max.year else UTC)
 
     def _sum_up_groups(self, check: Any, groups_from: int) -> str | None:
         """One result for all groups: their names are data, and they come and go."""
         outcomes = [group.outcome for group in self.scan._checks[groups_from:]]
-        if is_personal(check, self.watch.catalog):
+        if is_personal(check, self.context.inventory):
             del self.scan._checks[groups_from:]
         check.check_value = sum(outcome is not CheckOutcome.PASS for outcome in outcomes)
         if check.outcome is CheckOutcome.PASS and CheckOutcome.WARN in outcomes:

@@ -8,13 +8,13 @@ from datetime import timedelta
 from numbers import Number
 from typing import Any
 
-from prata.quality.catalog import Catalog, unquoted
+from prata.quality.inventory import Inventory, unquoted
 from prata.quality.meta import digest
 from prata.quality.results import DIMENSIONS, Result
 from prata.quality.sodacl.advice import attributes
+from prata.quality.sodacl.context import ScanContext
 from prata.quality.sodacl.files import project_path
 from prata.quality.sodacl.measuring import measured_metrics
-from prata.quality.sodacl.watch import Watch
 
 _DIMENSIONS = {
     "FreshnessCheck": "frescura",
@@ -39,48 +39,48 @@ def kind(check: Any) -> str:
     return type(check).__name__
 
 
-def table_of(check: Any, catalog: Catalog) -> str | None:
-    return catalog.resolve(check.partition.table.table_name) if check.partition else None
+def table_of(check: Any, inventory: Inventory) -> str | None:
+    return inventory.resolve(check.partition.table.table_name) if check.partition else None
 
 
-def asset_of(check: Any, catalog: Catalog) -> str | None:
+def asset_of(check: Any, inventory: Inventory) -> str | None:
     """Whose verdict the check counts for."""
     declared = attributes(check.check_cfg).get("asset")
-    return catalog.resolve(str(declared)) if declared else table_of(check, catalog)
+    return inventory.resolve(str(declared)) if declared else table_of(check, inventory)
 
 
 def column_of(check: Any) -> str | None:
     return unquoted(str(check.column.column_name)) if check.column else None
 
 
-def is_personal(check: Any, catalog: Catalog) -> bool:
+def is_personal(check: Any, inventory: Inventory) -> bool:
     """Whether what the check measures may be, or give away, a personal value."""
-    config, table, column = check.check_cfg, table_of(check, catalog), column_of(check)
+    config, table, column = check.check_cfg, table_of(check, inventory), column_of(check)
     if kind(check).startswith("Group"):
-        return catalog.personal.in_query(config.query, table, gives_rows=True)
+        return inventory.personal.in_query(config.query, table, gives_rows=True)
     if query := getattr(config, "metric_query", None):
-        return catalog.personal.in_query(query, table if "${" in query else None)
+        return inventory.personal.in_query(query, table if "${" in query else None)
     if expression := getattr(config, "metric_expression", None):
-        return catalog.personal.in_query(expression, table)
+        return inventory.personal.in_query(expression, table)
     metric = "max" if kind(check) == "FreshnessCheck" else getattr(config, "metric_name", None)
     if not (table and column and metric) or _SAYS_NOTHING_OF_VALUES.fullmatch(metric):
         return False
-    return catalog.personal.in_column(table, column)
+    return inventory.personal.in_column(table, column)
 
 
-def to_results(checks: Sequence[Any], errors: Mapping[Any, str], watch: Watch) -> Iterator[tuple[Result, bool]]:
+def to_results(checks: Sequence[Any], errors: Mapping[Any, str], context: ScanContext) -> Iterator[tuple[Result, bool]]:
     """Each result, and whether its value is withheld. A check with no outcome and no error is waiting for history."""
     seen: Counter[str] = Counter()
     for check in sorted(checks, key=lambda each: each.check_cfg.location.line or 0):
         config, declared = check.check_cfg, attributes(check.check_cfg)
-        asset, file = asset_of(check, watch.catalog), project_path(watch.project.root, config.location.file_path)
-        column = column_of(check) if asset == table_of(check, watch.catalog) else None
+        asset, file = asset_of(check, context.inventory), project_path(context.project.root, config.location.file_path)
+        column = column_of(check) if asset == table_of(check, context.inventory) else None
         identity = digest(file, asset, column, str(_control(check)))
         seen[identity] += 1
         if check.outcome is None and check not in errors:
             continue
         resolve = check.data_source_scan.scan.jinja_resolve
-        withheld = is_personal(check, watch.catalog)
+        withheld = is_personal(check, context.inventory)
         measured = check not in errors
         result = Result(
             activo=asset,
@@ -89,8 +89,8 @@ def to_results(checks: Sequence[Any], errors: Mapping[Any, str], watch: Watch) -
             estado=check.outcome.value if measured else "error",
             herramienta="soda",
             dimension=str(declared["dimension"]) if declared.get("dimension") in DIMENSIONS else _dimension(check),
-            responsable=str(resolve(declared.get("owner")) or "") or watch.catalog.owners.get(asset or ""),
-            escaneado_en=watch.now,
+            responsable=str(resolve(declared.get("owner")) or "") or context.inventory.owners.get(asset or ""),
+            escaneado_en=context.now,
             origen=file,
             control_id=digest(identity, seen[identity]),
             fallos=_faults(check) if measured else None,

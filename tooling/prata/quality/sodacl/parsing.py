@@ -21,7 +21,7 @@ MetricCheckCfg.__init__.__signature__ = inspect.signature(MetricCheckCfg.__init_
 
 
 @dataclass(frozen=True)
-class Complaint:
+class ParseError:
     line: int
     message: str
     check: str | None = None
@@ -39,7 +39,7 @@ class ParsedCheck:
 @dataclass
 class Parsed:
     checks: list[ParsedCheck] = field(default_factory=list)
-    complaints: list[Complaint] = field(default_factory=list)
+    errors: list[ParseError] = field(default_factory=list)
     headers: dict[str, int] = field(default_factory=dict)
 
 
@@ -93,8 +93,8 @@ class _Parser(SodaCLParser):  # type: ignore[misc]
         mark = getattr(exception, "problem_mark", None)
         line = mark.line + 1 if mark else (location or self.location).line or 1
         cause = f": {exception.problem}" if getattr(exception, "problem", None) else ""
-        if all(complaint.line != line for complaint in self.parsed.complaints):
-            self.parsed.complaints.append(Complaint(line, message + cause, self._check))
+        if all(error.line != line for error in self.parsed.errors):
+            self.parsed.errors.append(ParseError(line, message + cause, self._check))
 
     def warning(self, message: str, **details: Any) -> None:
         if "Skipping" in message or "Invalid" in message:

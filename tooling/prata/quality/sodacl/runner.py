@@ -12,9 +12,9 @@ from prata.generate.checks import GENERATED_CHECKS_FOLDER, SODA_DATA_SOURCE, che
 from prata.project import Project
 from prata.quality.lint import check_problems
 from prata.quality.results import Result
+from prata.quality.sodacl.context import ScanContext
 from prata.quality.sodacl.files import project_path, read_text, users_check_files
 from prata.quality.sodacl.parsing import parse_sodacl
-from prata.quality.sodacl.watch import Watch
 from prata.support.errors import DataError, UsageError
 
 
@@ -31,25 +31,25 @@ def parse_project(project: Project, entities: Sequence[Entity]) -> ParsedProject
     texts |= {path: read_text(path) for path in users_check_files(project.root)}
     scan = _new_scan()
     for path, text in texts.items():
-        for complaint in parse_sodacl(scan._sodacl_cfg, text, str(path)).complaints:
-            raise UsageError(f"{project_path(project.root, path)}:{complaint.line}: {complaint.message}")
+        for error in parse_sodacl(scan._sodacl_cfg, text, str(path)).errors:
+            raise UsageError(f"{project_path(project.root, path)}:{error.line}: {error.message}")
     return ParsedProject(scan, frozenset(project_path(project.root, path) for path in texts))
 
 
-def run_checks(parsed: ParsedProject, watch: Watch) -> None:
+def run_checks(parsed: ParsedProject, context: ScanContext) -> None:
     def is_covered(result: Result) -> bool:
         of_another_contract = result.origen.startswith(GENERATED_CHECKS_FOLDER) and result.origen not in parsed.files
-        return watch.scope is None or (result.activo in watch.scope and not of_another_contract)
+        return context.scope is None or (result.activo in context.scope and not of_another_contract)
 
     scan = parsed.scan
-    scan._configuration.data_source_properties_by_name[SODA_DATA_SOURCE] = {"type": "prata", "watch": watch}
+    scan._configuration.data_source_properties_by_name[SODA_DATA_SOURCE] = {"type": "prata", "context": context}
     scan._sodacl_cfg.get_or_create_data_source_scan_cfgs(SODA_DATA_SOURCE)
     with _silenced():
         scan.execute()
-    watched = next(iter(scan._data_source_scans), None)
-    if watched is None or watched.checks is None:
+    run = next(iter(scan._data_source_scans), None)
+    if run is None or run.checks is None:
         raise DataError(f"Soda could not start. Check the files under checks/.\n{scan.get_error_logs_text()}")
-    watched.store(is_covered)
+    run.store(is_covered)
 
 
 def _new_scan() -> Any:

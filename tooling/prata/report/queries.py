@@ -7,8 +7,10 @@ from datetime import timedelta
 from prata.contract.model import Entity
 from prata.control.tables import LOADS, OPEN, Row
 from prata.engines.base import Warehouse
+from prata.project import Project
 from prata.quality.gate import read_gates
-from prata.quality.privacy import PersonalData
+from prata.quality.inventory import Inventory
+from prata.quality.profile import LATEST_PROFILES
 from prata.quality.results import Result, read_results
 from prata.quality.verdicts import read_verdicts
 
@@ -55,12 +57,9 @@ _QUARANTINE = f"""
     from quarantine.records where status = '{OPEN}' and source_row_number > 0
     group by 1, 2, 3 order by records desc, reason, field"""
 # The least and the greatest value are some row's values, so they stay in `meta.perfil`.
-_PROFILES = """
-    select distinct p.activo, columna, posicion, tipo, filas, nulos, distintos, distintos_aproximados, pii, medido_en
-    from meta.perfil p
-    join (select activo, max(escaneado_en) as escaneado_en from meta.perfil group by activo) latest
-        on latest.activo = p.activo and latest.escaneado_en = p.escaneado_en
-    order by posicion"""
+_PROFILES = f"""
+    select activo, columna, posicion, tipo, filas, nulos, distintos, distintos_aproximados, pii, medido_en
+    from ({LATEST_PROFILES}) profiles order by posicion"""
 _HELD = f"""
     select {_ASSET}, batch_id, source_file, outcome, reason, message, ingestion_at
     from control.batches where is_blocking order by batch_id"""
@@ -69,11 +68,12 @@ _TAGS = "select * from meta.etiquetas order by columna nulls first, etiqueta"
 _LINEAGE = "select origen, destino from meta.linaje where destino <> 'quarantine.records' order by origen, destino"
 
 
-class Facts:
+class ReportData:
     """By asset. What a warehouse does not have yet reads as empty."""
 
-    def __init__(self, warehouse: Warehouse, entities: Sequence[Entity], max_age: timedelta) -> None:
-        self._warehouse, self._existing = warehouse, warehouse.tables()
+    def __init__(self, project: Project, warehouse: Warehouse, entities: Sequence[Entity], max_age: timedelta) -> None:
+        inventory = Inventory(project, warehouse, entities)
+        self._warehouse, self._existing, self.personal = warehouse, inventory.existing, inventory.personal
         self.verdicts = read_verdicts(warehouse)
         self.gates = read_gates(warehouse, [entity.id for entity in entities if entity.rules], max_age)
         self.promotion = self._one_each("control.promotion", f"select {_ASSET}, * from control.promotion")
@@ -94,13 +94,6 @@ class Facts:
         self.checks: defaultdict[str | None, list[Result]] = defaultdict(list)
         for result in read_results(warehouse) if "meta.calidad" in self._existing else ():
             self.checks[result.activo].append(result)
-        ancestors = self._grouped("meta.ascendencia", "select * from meta.ascendencia")
-        self.personal = PersonalData(
-            entities,
-            self.assets,
-            [row for rows in self.tags.values() for row in rows],
-            {asset: {row["ascendiente"] for row in rows} for asset, rows in ancestors.items()},
-        )
 
     def _rows(self, table: str, sql: str) -> list[Row]:
         return self._warehouse.query(sql).dicts() if table in self._existing else []

@@ -7,8 +7,8 @@ from prata.contract.model import Entity
 from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.artifacts import load_dbt_artifacts
-from prata.quality.assets import store_entities
-from prata.quality.meta import read_rows
+from prata.quality.assets import read_owners, store_entities
+from prata.quality.meta import has_meta, read_rows
 from prata.quality.privacy import PersonalData
 
 _OWN_SCHEMAS = ("control.", "meta.", "quarantine.")
@@ -18,20 +18,20 @@ def unquoted(name: str) -> str:
     return name.replace('"', "").replace("`", "")
 
 
-class Catalog:
+class Inventory:
     def __init__(self, project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> None:
         self.contracted = entities
         """Those that stop at Bronze too."""
         self.entities = {entity.id: entity for entity in entities if entity.rules}
-        self.owners: dict[str, str | None] = {
-            row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")
-        }
+        is_scanned = has_meta(warehouse)
+        self.owners = read_owners(warehouse) if is_scanned else {}
         self.existing = warehouse.tables()
         self._timezone = project.settings.timezone
         self._ancestors: dict[str, set[str]] = defaultdict(set)
-        for row in read_rows(warehouse, "meta.ascendencia"):
+        for row in read_rows(warehouse, "meta.ascendencia") if is_scanned else ():
             self._ancestors[row["activo"]].add(row["ascendiente"])
-        self.personal = PersonalData(entities, self.owners, read_rows(warehouse, "meta.etiquetas"), self._ancestors)
+        tags = read_rows(warehouse, "meta.etiquetas") if is_scanned else []
+        self.personal = PersonalData(entities, self.owners, tags, self._ancestors, warehouse.engine)
         self._names = {name.lower(): name for name in (*self.existing, *self.owners)}
         self._names |= {entity.model_name: entity.id for entity in self.entities.values()}
 
@@ -59,9 +59,9 @@ class Catalog:
         return zones.pop() if len(zones) == 1 else self._timezone
 
 
-def refresh_catalog(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> Catalog:
+def refresh_inventory(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> Inventory:
     """Brings the inventory in `meta` up to date with dbt's artifacts and the contracts."""
     load_dbt_artifacts(project, warehouse)
     with warehouse.transaction():
         store_entities(warehouse, entities)
-    return Catalog(project, warehouse, entities)
+    return Inventory(project, warehouse, entities)

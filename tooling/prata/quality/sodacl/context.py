@@ -11,23 +11,23 @@ from prata.contract.model import refuse_errors
 from prata.engines.base import Warehouse
 from prata.engines.connect import open_warehouse
 from prata.project import Project, open_project
-from prata.quality.catalog import Catalog, refresh_catalog
+from prata.quality.inventory import Inventory, refresh_inventory
 from prata.settings import SETTINGS_FILE
 from prata.support import clock
 
 
 @dataclass(frozen=True)
-class Watch:
+class ScanContext:
     project: Project
     warehouse: Warehouse
-    catalog: Catalog
+    inventory: Inventory
     now: datetime
     scope: set[str] | None = None
     """The tables whose checks are to run; None for all."""
 
 
 @contextmanager
-def open_watch(check_files: Iterable[str]) -> Iterator[Watch]:
+def open_context(check_files: Iterable[str]) -> Iterator[ScanContext]:
     """For plain `soda scan`: the project is the one that holds the check files, else the current folder."""
     starts = [*(Path(file).resolve().parent for file in sorted(check_files)), Path.cwd()]
     folders = (folder for start in starts for folder in (start, *start.parents))
@@ -35,4 +35,4 @@ def open_watch(check_files: Iterable[str]) -> Iterator[Watch]:
     contracts = load_project_contracts(project)
     refuse_errors(contracts.problems)  # The contracts say which columns are PII.
     with open_warehouse(project) as warehouse:
-        yield Watch(project, warehouse, refresh_catalog(project, warehouse, contracts.entities), clock.now())
+        yield ScanContext(project, warehouse, refresh_inventory(project, warehouse, contracts.entities), clock.now())
