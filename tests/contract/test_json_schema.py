@@ -7,13 +7,13 @@ import jsonschema
 import pytest
 import yaml
 
-from prata.contract import templates
+from prata.contract import schemas
 from prata.contract.document import read_document
-from prata.contract.json_schema import CONTRACT_FILE, FLAT_FILE, json_schema_files
+from prata.contract.schemas import CONTRACT_FILE, FLAT_FILE, schema_files
 from prata.contract.structure import check_structure
 from support.contract_texts import EVERY_KEY, HEAD, RELATIONAL, with_keys
 
-EDITORS = {name: jsonschema.Draft7Validator(json.loads(text)) for name, text in json_schema_files().items()}
+EDITORS = {name: jsonschema.Draft7Validator(json.loads(schema_files()[name])) for name in (CONTRACT_FILE, FLAT_FILE)}
 REPLACEMENTS = ["texto", "", None, -1, 2.5, ["a"], [], [["a"]], {"a": "b"}, {}]
 
 
@@ -51,7 +51,7 @@ def test_agreement_on_contracts(text, version):
     document = as_json(text)
     assert EDITORS[CONTRACT_FILE].is_valid(document)
     for mutant in mutations(document, document):
-        assert EDITORS[CONTRACT_FILE].is_valid(mutant) == yamale_accepts(mutant, templates.template_schema(version))
+        assert EDITORS[CONTRACT_FILE].is_valid(mutant) == yamale_accepts(mutant, schemas.template_schema(version))
 
 
 def test_agreement_on_every_technical_key():
@@ -61,7 +61,7 @@ def test_agreement_on_every_technical_key():
         assert EDITORS[FLAT_FILE].is_valid(document)
         for mutant in mutations(document, document):
             verdicts.add(verdict := EDITORS[FLAT_FILE].is_valid(mutant))
-            assert verdict == yamale_accepts(mutant, templates.flat_file_schema()), mutant
+            assert verdict == yamale_accepts(mutant, schemas.flat_file_schema()), mutant
     assert verdicts == {True, False}
 
 

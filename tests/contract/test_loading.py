@@ -26,7 +26,7 @@ def test_every_key_reaches_the_model():
     assert (rules.max_reject_percent, rules.min_quality_score) == (0, 99.5)
     assert rules.column("limite").max == "12345678901234567890.12"
     assert [rules.column(name).null_values for name in ("limite", "peso", "nome")] == [(), ("-9999", "null"), None]
-    assert entity.freshness == Freshness(timedelta(hours=30), "atualizado")
+    assert entity.freshness == Freshness(column="atualizado", max_age=timedelta(hours=30))
     assert [check.text for check in entity.checks] == [
         "- missing_percent(limite) < 5 %\n",
         '- invalid_count(status) = 0:\n    name: Só estes\n    valid values:\n    - NO\n    - "007"\n    - 1.0\n',

@@ -8,13 +8,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
-from prata.contract import templates
 from prata.contract.document import Fields, UnreadableYaml, decode, read_document
 from prata.contract.identity import parse_identity
-from prata.contract.json_schema import CONTRACT_FILE, FLAT_FILE
+from prata.contract.keys.config import LATEST
 from prata.contract.load import FOLDER, parse_contracts, read_contract_files
 from prata.contract.model import Contracts, Entity, Place, Problem
 from prata.contract.naming import snake_case
+from prata.contract.schemas import CONTRACT_FILE, FLAT_FILE, schema_of
 from prata.contract.structure import check_structure
 from prata.contract.writing import Keys, to_yaml
 from prata.project import Project
@@ -49,7 +49,7 @@ class Edit:
 
 
 def contract_text(config: Keys, entities: Sequence[NewEntity]) -> str:
-    head = to_yaml({"config": {"template_version": templates.LATEST, **config}})
+    head = to_yaml({"config": {"template_version": LATEST, **config}})
     items = "\n".join(_item(to_yaml(entity.location) + entity.technical, "  ") for entity in entities)
     return f"# yaml-language-server: $schema=../schemas/{CONTRACT_FILE}\n{head}entities:\n{items}"
 
@@ -114,11 +114,7 @@ def _item(text: str, indentation: str) -> str:
 def _well_formed(main: PurePosixPath, content: bytes) -> Fields:
     with suppress(UnreadableYaml):
         document, problems = read_document(str(main), content)
-        if (
-            isinstance(document, Fields)
-            and not problems
-            and not check_structure(document, templates.schema_of(document))
-        ):
+        if isinstance(document, Fields) and not problems and not check_structure(document, schema_of(document)):
             return document
     raise UsageError(f"{main} has problems, so nothing was added to it. Mend what `prata validate` lists.")
 
@@ -133,7 +129,7 @@ def _extended(main: PurePosixPath, content: bytes, config: Keys, entities: Seque
     if dash is None:
         raise UsageError(f"{main}:{start}: to have entities added, write `entities` with a `- ` line for each one.")
     end = next((n for n in range(start, len(lines)) if re.match(r"[^\s#-]|---", lines[n])), len(lines))
-    inline = document["config"]["template_version"] == templates.LATEST
+    inline = document["config"]["template_version"] == LATEST
     items = [_item(to_yaml(entity.location) + (entity.technical if inline else ""), dash[1]) for entity in entities]
     text = "\n".join([*lines[:end], "", "\n".join(items).removesuffix("\n"), *lines[end:], ""])
     flat = {

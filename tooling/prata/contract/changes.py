@@ -6,10 +6,11 @@ A change is breaking if a reader of the table may fail or get other values, or i
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from prata.contract.literals import comparable
+from prata.contract.keys.declaration import BY_HAND, keys_of, plain
 from prata.contract.load import load_contracts
-from prata.contract.locales import date_order, decimal_mark
+from prata.contract.locales import conventions
 from prata.contract.model import Column, Contracts, DataType, Entity, Place, Rules, is_pii, refuse_errors
 from prata.contract.naming import reduce_name
 from prata.contract.revisions import contracts_at
@@ -50,8 +51,8 @@ def compare_contracts(before: Contracts, after: Contracts) -> tuple[Change, ...]
 
 
 def _shown(value: object) -> str:
-    if isinstance(value, tuple):
-        return f"[{', '.join(value)}]"
+    if isinstance(value, tuple | list):
+        return f"[{', '.join(map(str, value))}]"
     if isinstance(value, float):
         return f"{value:g}"
     return "unset" if value is None else str(value).lower() if isinstance(value, bool) else str(value)
@@ -62,24 +63,41 @@ def _differs(what: str, old: object, new: object, breaking: bool = True) -> _Dif
         yield breaking, f"{what} changes from {_shown(old)} to {_shown(new)}"
 
 
+def _keys(old: Any, new: Any) -> _Differences:
+    """The changes that the keys' declarations can judge."""
+    for name, key in keys_of(type(new)).items():
+        if key.breaking is not BY_HAND:
+            was, now = (plain(getattr(holder, key.attribute)) for holder in (old, new))
+            if was != now:
+                breaking = bool(key.breaking(old, new) if callable(key.breaking) else key.breaking)
+                is_nested = _has_map(was) or _has_map(now)
+                yield from [(breaking, f"`{name}` changes")] if is_nested else _differs(f"`{name}`", was, now, breaking)
+
+
+def _has_map(value: object) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_has_map, value)))
+
+
 def _entity(old: Entity, new: Entity) -> _Differences:
     if (old.bronze_schema, old.source_system) != (new.bronze_schema, new.source_system):
         yield (
             True,
             f"the source changes from {old.source_system} to {new.source_system}, so landed batches are not read",
         )
-    yield from _differs("`serve`", old.serve, new.serve, breaking=old.serve)
+    yield from _keys(old, new)
     for what, was, now in (
         ("`path`, `query` or another source setting changes", old.source, new.source),
         ("the checks change", [check.text for check in old.checks], [check.text for check in new.checks]),
-        ("`freshness` changes", old.freshness, new.freshness),
         ("the description or tags change", (old.description, old.tags), (new.description, new.tags)),
     ):
         if was != now:
             yield False, what
     if old.rules and new.rules:
         yield from _differs("`load_type`", old.load_type, new.load_type)
-        yield from _reading(old, new, {column.type.kind for column in old.rules.columns})
+        kinds: set[str] = {column.type.kind for column in old.columns}
+        reads_otherwise = conventions(old.locale, kinds) != conventions(new.locale, kinds)
+        yield from _differs("`locale`", old.locale, new.locale, reads_otherwise)
+        yield from _differs("`timezone`", old.timezone, new.timezone, "timestamp" in kinds)
         yield from _rules(old.rules, new.rules)
         yield from _columns(old.rules, new.rules)
     elif old.rules:
@@ -88,47 +106,17 @@ def _entity(old: Entity, new: Entity) -> _Differences:
         yield False, "the entity gains a Silver table"
 
 
-def _reading(old: Entity, new: Entity, kinds: set[str]) -> _Differences:
-    def conventions(locale: str | None) -> tuple[object, object]:
-        return (
-            decimal_mark(locale) if locale and kinds & {"integer", "decimal", "double"} else None,
-            date_order(locale) if locale and kinds & {"date", "timestamp"} else None,
-        )
-
-    reads_otherwise = conventions(old.locale) != conventions(new.locale)
-    yield from _differs("`locale`", old.locale, new.locale, reads_otherwise)
-    yield from _differs("`timezone`", old.timezone, new.timezone, "timestamp" in kinds)
-
-
-def _order(rules: Rules) -> tuple[str, ...]:
-    return tuple(map(str, rules.order_by))
-
-
 def _rules(old: Rules, new: Rules) -> _Differences:
-    yield from _differs("`write_strategy`", old.strategy, new.strategy)
-    yield from _differs("`primary_key`", old.primary_key, new.primary_key)
+    yield from _keys(old, new)
     if (old.keys, new.keys) != (old.primary_key, new.primary_key):
         yield from _differs("the deduplication key", old.keys, new.keys)
-    yield from _differs("`order_by`", _order(old), _order(new))
-    for key in ("partition_by", "track_columns", "delete_when"):
-        yield from _differs(f"`{key}`", getattr(old, key), getattr(new, key))
+    yield from _differs("`order_by`", old.order_by, new.order_by)
     if old.on_schema_drift == new.on_schema_drift:
         yield from _differs("`null_values` of undeclared columns", old.evolved_null_values, new.evolved_null_values)
-    for key, breaking in (
-        ("on_invalid_record", new.on_invalid_record == "fail"),
-        ("on_schema_drift", new.on_schema_drift == "block" or old.on_schema_drift == "evolve"),
-        ("max_reject_percent", new.max_reject_percent < old.max_reject_percent),
-        ("min_quality_score", new.min_quality_score > old.min_quality_score),
-    ):
-        yield from _differs(f"`{key}`", getattr(old, key), getattr(new, key), breaking)
     was, now = ({reduce_name(header) for header in rules.ignore_columns} for rules in (old, new))
-    becomes_drift = was - now - {header for column in new.columns for header in _headers(column)}
+    becomes_drift = was - now - {header for column in new.columns for header in column.reduced_headers}
     breaking = bool({"block": becomes_drift, "evolve": now - was}.get(new.on_schema_drift))
     yield from _differs("`ignore_columns`", tuple(sorted(was)), tuple(sorted(now)), breaking)
-
-
-def _headers(column: Column) -> set[str]:
-    return {reduce_name(header) for header in column.headers}
 
 
 def _columns(old: Rules, new: Rules) -> _Differences:
@@ -149,31 +137,11 @@ def _column(old: Column, new: Column) -> _Differences:
     yield from _differs("the type", old.type, new.type, not _is_wider(old.type, new.type))
     if old.required != new.required:
         yield True, "it becomes required" if new.required else "it is no longer required, so it may be null"
-    yield from _differs("`source`", old.source, new.source, not _headers(old) <= _headers(new))
-    for key in ("case", "transform", "null_values"):
-        yield from _differs(f"`{key}`", getattr(old, key), getattr(new, key))
-    more_formats = bool(old.formats) and new.formats[: len(old.formats)] == old.formats
-    yield from _differs("`format`", old.formats, new.formats, not more_formats)
-    yield from _differs("`round`", old.round, new.round, old.round)
-    yield from _differs("`may_be_absent`", old.may_be_absent, new.may_be_absent, old.may_be_absent)
-    yield from _differs("`pattern`", old.pattern, new.pattern, new.pattern is not None)
-    narrower = new.valid_values is not None and not (
-        old.valid_values and set(old.valid_values) <= set(new.valid_values)
-    )
-    yield from _differs("`valid_values`", old.valid_values, new.valid_values, narrower)
-    yield from _differs("`min`", old.min, new.min, new.min is not None and not _in_order(new.min, old.min, old, new))
-    yield from _differs("`max`", old.max, new.max, new.max is not None and not _in_order(old.max, new.max, old, new))
-    yield from _differs("`references`", old.references, new.references, breaking=False)
+    yield from _keys(old, new)
     if is_pii(old.tags) and not is_pii(new.tags):
         yield False, "it is no longer PII, so its values may show in profiles and reports"
     elif old.description != new.description:
         yield False, "the description changes"
-
-
-def _in_order(low: str | None, high: str | None, old: Column, new: Column) -> bool:
-    if low is None or high is None or old.type.kind != new.type.kind:
-        return False
-    return bool(comparable(low, new.type.kind) <= comparable(high, new.type.kind))
 
 
 def _is_wider(old: DataType, new: DataType) -> bool:

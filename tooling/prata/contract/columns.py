@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
-from typing import Any
 
 from prata.contract import literals
 from prata.contract.document import Fields, Text
 from prata.contract.findings import Findings
+from prata.contract.keys.config import TAGS
+from prata.contract.keys.declaration import keys_of, read_keys
 from prata.contract.model import Column, DataType, Kind, Place, Tags
 from prata.contract.naming import reduce_name
 from prata.contract.suggest import closest
@@ -18,10 +19,7 @@ Types = dict[str, DataType | None]
 
 
 def read_tags(fields: Fields, inherited: Tags) -> Tags:
-    return {
-        **inherited,
-        **{str(name): str(value) for name, value in fields.section("tags").items() if value is not None},
-    }
+    return {**inherited, **TAGS[0].read(fields.section("tags"), Findings())}
 
 
 def declare_columns(entity: Fields, in_keys: Iterable[Text], in_order: Iterable[Text], findings: Findings) -> Types:
@@ -67,7 +65,6 @@ def read_column(
 ) -> Column:
     fields = entity.section("columns").section(name)
     kind = declared.kind if declared else None
-    nulls_from = fields if fields.has("null_values") else entity
     for header in fields.texts("source"):
         if not header.strip():
             findings.error(header.place, "`source` is empty. Give the header as the file has it.")
@@ -77,32 +74,30 @@ def read_column(
     if kind:
         _check_fit(name, kind, fields, findings)
     low, high = _bounds(kind, fields, findings) if kind else (None, None)
-    case: Any = fields.text("case")
-    return Column(
+    return read_keys(
+        Column,
+        fields,
+        findings,
         name=name,
         type=declared or STRING,
         required=required,
-        source=tuple(map(str, fields.texts("source"))),
-        description=(fields.text("description") or "").strip(),
         tags=read_tags(fields, tags),
-        case=case,
-        formats=tuple(findings.parse(text, literals.check_format) or "" for text in fields.texts("format")),
-        null_values=tuple(map(str, nulls_from.texts("null_values"))) if nulls_from.has("null_values") else None,
-        round=fields.flag("round"),
+        null_values=read_null_values(fields if fields.has("null_values") else entity),
         valid_values=_valid_values(kind, fields, findings) if kind and fields.has("valid_values") else None,
-        pattern=findings.parse(fields.get("pattern"), literals.check_pattern),
         min=low,
         max=high,
-        transform=findings.parse(fields.get("transform"), literals.check_sql_expression),
-        may_be_absent=fields.flag("may_be_absent"),
-        references=findings.parse(fields.get("references"), str.strip),
     )
+
+
+def read_null_values(fields: Fields) -> tuple[str, ...] | None:
+    return tuple(map(str, fields.texts("null_values"))) if fields.has("null_values") else None
 
 
 def _check_fit(name: str, kind: Kind, fields: Fields, findings: Findings) -> None:
     fix = f"and `{name}` is of type {kind}. Remove it, or change the type in `data_types`."
-    if fields.has("format") and kind not in ("date", "timestamp"):
-        findings.error(fields.at("format"), f"`format` is for dates and timestamps, {fix}")
+    for key, declared in keys_of(Column).items():
+        if declared.for_types and fields.has(key) and kind not in declared.for_types:
+            findings.error(fields.at(key), f"`{key}` is for {'s and '.join(declared.for_types)}s, {fix}")
     if fields.flag("round") and kind != "decimal":
         findings.warn(fields.at("round"), f"`round` is for decimals, {fix}")
     for bound in ("min", "max"):

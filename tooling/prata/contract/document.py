@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from prata.contract.model import Place, Problem
+from prata.contract.problems import Place, Problem
 
 MAX_BYTES = 5_000_000
 MAX_VALUES = 500_000

@@ -1,21 +1,20 @@
 """From an entity's keys, wherever they were written, to the resolved `Entity`."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from prata.contract.columns import read_tags
 from prata.contract.document import Fields, as_list_entry, as_plain
-from prata.contract.durations import parse_duration
 from prata.contract.findings import Findings
 from prata.contract.identity import Identity
+from prata.contract.keys.declaration import read_keys
+from prata.contract.keys.entity import ASSERTIONS
 from prata.contract.locales import check_locale, check_timezone
-from prata.contract.model import Check, Entity, Freshness, Rules, Tags
+from prata.contract.model import Check, Entity, Tags
 from prata.contract.naming import snake_case
 from prata.contract.rules import METADATA_TIMES, check_column_exists, read_rules
 from prata.contract.sources import read_source
 
 MAX_NAME_LENGTH = 120
-_ASSERTIONS = ("domain", "entity", "source_layer", "target_layer")
 
 
 @dataclass(frozen=True)
@@ -45,7 +44,7 @@ def merge_flat_file(entity: Fields, flat: Fields, identity: Identity, findings: 
             findings.error(flat.at(key), message)
     entity.broken |= flat.broken
     for key, value in flat.items():
-        if key in _ASSERTIONS:
+        if key in ASSERTIONS:
             continue
         if entity.get(key) is None:
             entity.put(key, value, flat.at(key))
@@ -60,37 +59,30 @@ def read_entity(fields: Fields, config: Fields, identity: Identity, outer: Inher
     if fields.get("name") and not 0 < len(name) <= MAX_NAME_LENGTH:
         findings.error(fields.at("name"), f"an entity's name has 1 to {MAX_NAME_LENGTH} letters or digits. Rename it.")
     inherited = outer.under(fields, findings)
-    rules = read_rules(fields, inherited.tags, findings)
-    load_type: Any = fields.text("load_type") or "incremental"
-    return Entity(
+    entity = read_keys(
+        Entity,
+        fields,
+        findings,
         **asdict(identity),
+        **vars(inherited),
         name=name,
         place=fields.at("name"),
         source=read_source(config, fields, findings),
-        rules=rules,
-        load_type=load_type,
-        description=(fields.text("description") or "").strip(),
-        locale=inherited.locale,
-        timezone=inherited.timezone,
-        tags=inherited.tags,
+        rules=read_rules(fields, inherited.tags, findings),
         checks=tuple(Check(as_list_entry(item), item.place) for item in fields.get("checks") or () if item is not None),
-        freshness=_freshness(fields, rules, findings),
-        serve=fields.flag("serve"),
         source_details=as_plain(config.section("source_system")),
     )
+    _check_freshness(entity, fields, findings)
+    return entity
 
 
-def _freshness(entity: Fields, rules: Rules | None, findings: Findings) -> Freshness | None:
-    fields = entity.section("freshness")
-    max_age, name = findings.parse(fields.get("max_age"), parse_duration), fields.get("column")
-    if max_age is not None and not max_age:
-        findings.error(fields.at("max_age"), "no data is younger than a `max_age` of zero. Write one like 24h.")
-    if rules and name is not None and name not in METADATA_TIMES:
-        kinds = {column.name: column.type.kind for column in rules.columns}
-        exists = check_column_exists(name, kinds, entity, findings)
-        if exists and kinds[name] not in ("date", "timestamp") and "data_types" not in entity.broken:
-            message = (
-                f"freshness needs a date or a timestamp, and `{name}` is of type {kinds[name]}. Name another column."
-            )
-            findings.error(name.place, message)
-    return Freshness(max_age, fields.text("column")) if max_age else None
+def _check_freshness(entity: Entity, fields: Fields, findings: Findings) -> None:
+    freshness = fields.section("freshness")
+    if entity.freshness and not entity.freshness.max_age:
+        findings.error(freshness.at("max_age"), "no data is younger than a `max_age` of zero. Write one like 24h.")
+    if entity.rules and (name := freshness.get("column")) is not None and name not in METADATA_TIMES:
+        kinds = {column.name: column.type.kind for column in entity.columns}
+        exists = check_column_exists(name, kinds, fields, findings)
+        if exists and kinds[name] not in ("date", "timestamp") and "data_types" not in fields.broken:
+            message = f"freshness needs a date or a timestamp, and `{name}` is of type {kinds[name]}."
+            findings.error(name.place, f"{message} Name another column.")

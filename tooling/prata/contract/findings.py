@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from prata.contract.document import Text
-from prata.contract.model import Place, Problem
+from prata.contract.problems import Place, Problem
 from prata.support.errors import UsageError
 
 T = TypeVar("T")

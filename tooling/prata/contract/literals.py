@@ -3,14 +3,15 @@
 import re
 import unicodedata
 import warnings
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any, cast
+from typing import Any, Literal, cast
 
 from prata.contract.document import as_boolean
-from prata.contract.model import DataType, Kind
 from prata.support.errors import UsageError
 
+Kind = Literal["string", "integer", "decimal", "double", "boolean", "date", "timestamp"]
 MAX_PRECISION = 38
 DIRECTIVES = "YymdHIMSfpbBjz%"
 _NUMBER = re.compile(r"[-+]?([0-9]{1,400}(\.[0-9]{0,400})?|\.[0-9]{1,400})([eE][-+]?[0-9]{1,3})?")
@@ -21,6 +22,16 @@ _PATTERN_TOKEN = re.compile(
     r"\\[pPx]\{\w+\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?<?.|[*+?}]\+|\{\d*,?\d*(?=\})", re.DOTALL
 )
 _UNICODE_CLASS = re.compile(r"\\[pP](?:\{[A-Z][a-z]?\}|[A-Z])|\\x\{[0-9a-fA-F]+\}|(\\z)|\\.", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class DataType:
+    kind: Kind
+    precision: int | None = None
+    scale: int | None = None
+
+    def __str__(self) -> str:
+        return f"decimal({self.precision},{self.scale})" if self.kind == "decimal" else self.kind
 
 
 def parse_type(text: str) -> DataType:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from prata.contract import templates
+from prata.contract import schemas
 from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document, text_at
 from prata.contract.entities import Inherited, merge_flat_file, read_entity
 from prata.contract.findings import Findings
@@ -116,7 +116,7 @@ class _Loader:
             self.unread_schemas.add(identity.schema)
             return []
         own: dict[object, Findings] = {}
-        for where, problem in check_structure(document, templates.schema_of(document)):
+        for where, problem in check_structure(document, schemas.schema_of(document)):
             self.findings.append(problem)
             in_entity = where[0] == "entities" and len(where) > 1
             (own.setdefault(where[1], Findings()) if in_entity else shared).append(problem)
@@ -152,7 +152,7 @@ class _Loader:
         if flat is None:
             entity.broken.add("data_types")
             return
-        findings += [problem for _, problem in check_structure(flat, templates.flat_file_schema())]
+        findings += [problem for _, problem in check_structure(flat, schemas.flat_file_schema())]
         if identity is _UNNAMED:
             flat.pop("domain", None)
         merge_flat_file(entity, flat, identity, findings)

@@ -61,6 +61,14 @@ def date_order(locale: str) -> Literal["dmy", "mdy"] | None:
     return "dmy" if first[0] == "d" else "mdy"
 
 
+def conventions(locale: str | None, kinds: set[str]) -> dict[str, str | None]:
+    """What the locale settles for columns of these types."""
+    return {
+        "decimal_mark": decimal_mark(locale) if locale and kinds & {"integer", "decimal", "double"} else None,
+        "date_order": date_order(locale) if locale and kinds & {"date", "timestamp"} else None,
+    }
+
+
 def list_separator(locale: str | None) -> Literal[";", ","]:
     """The delimiter that a spreadsheet expects in a CSV file."""
     return ";" if locale and decimal_mark(locale) == "," else ","

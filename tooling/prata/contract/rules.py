@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Collection
-from typing import Any
 
 from prata.contract import literals
-from prata.contract.columns import Types, declare_columns, read_column
+from prata.contract.columns import Types, declare_columns, read_column, read_null_values
 from prata.contract.document import Fields, Text, text_at
 from prata.contract.findings import Findings
+from prata.contract.keys.declaration import keys_of, read_keys
+from prata.contract.keys.entity import ENTITY_KEYS, MERGE_SPELLINGS
 from prata.contract.model import Ordering, Rules, Strategy, Tags
 from prata.contract.naming import reduce_name
 from prata.contract.suggest import suggestion
@@ -16,12 +17,6 @@ METADATA_TIMES = ("_metadata_as_of", "_metadata_ingestion_at")
 ROW_NUMBER = "_metadata_row_number"
 METADATA_ORDER = (*METADATA_TIMES, "_metadata_batch_id", ROW_NUMBER, "_metadata_source_file")
 _NAMING_COLUMNS = ("data_types", "primary_key", "required_columns", "deduplication")
-_NEEDING_COLUMNS = ("columns", "write_strategy", "partition_by", "track_columns", "delete_when")
-_SILVER_ONLY = (
-    *("null_values", "ignore_columns", "on_invalid_record", "on_schema_drift", "max_reject_percent"),
-    *("min_quality_score", "checks", "freshness", "serve"),
-)
-_SPELLINGS = dict.fromkeys(("scd1", "upsert", "incremental_merge"), Strategy.MERGE)
 _NEED_A_KEY = (Strategy.MERGE, Strategy.SCD2, Strategy.VERSIONED_APPEND)
 _CAN_DELETE = (*_NEED_A_KEY, Strategy.APPEND_DEDUP)
 
@@ -37,29 +32,20 @@ def read_rules(entity: Fields, tags: Tags, findings: Findings) -> Rules | None:
         _check_bronze_only(entity, findings)
         return None
     written = entity.text("write_strategy") or ("merge" if keys else "append")
-    strategy = _SPELLINGS.get(written) or Strategy(written)
+    strategy = Strategy.MERGE if written in MERGE_SPELLINGS else Strategy(written)
     required = {*listed, *_dating_column(entity, strategy, order, types, findings)}
-    policies: dict[str, Any] = {
-        key: convert(entity[key])
-        for key, convert in (
-            *(("on_invalid_record", str), ("on_schema_drift", str)),
-            *(("max_reject_percent", float), ("min_quality_score", float)),
-        )
-        if entity.get(key) is not None
-    }
-    if policies.get("on_schema_drift") == "evolve" and entity.has("null_values"):
-        policies["evolved_null_values"] = tuple(map(str, entity.texts("null_values")))
-    rules = Rules(
+    rules = read_keys(
+        Rules,
+        entity,
+        findings,
         columns=tuple(read_column(name, types[name], name in required, entity, tags, findings) for name in types),
         strategy=strategy,
         primary_key=tuple(map(str, primary_key)),
         keys=tuple(map(str, keys)),
         order_by=tuple(Ordering(str(name), descending) for name, descending in order),
-        ignore_columns=tuple(map(str, entity.texts("ignore_columns"))),
         partition_by=tuple(map(str, _distinct(entity, "partition_by", findings))),
         track_columns=tuple(map(str, _distinct(entity, "track_columns", findings))) or None,
-        delete_when=findings.parse(entity.get("delete_when"), literals.check_sql_expression),
-        **policies,
+        evolved_null_values=read_null_values(entity) if entity.get("on_schema_drift") == "evolve" else None,
     )
     _check_named_columns(entity, rules, findings)
     if not entity.broken & {"write_strategy", "primary_key", "deduplication"}:
@@ -79,11 +65,10 @@ def _check_bronze_only(entity: Fields, findings: Findings) -> None:
     if entity.broken & set(_NAMING_COLUMNS):
         return
     fix = "Add `data_types`; `prata infer` drafts them."
-    for key in _NEEDING_COLUMNS:
-        if entity.has(key):
+    for key in filter(entity.has, ENTITY_KEYS.keys() - _NAMING_COLUMNS):
+        if (severity := ENTITY_KEYS[key].without_columns) == "error":
             findings.error(entity.at(key), f"`{key}` needs columns, and the entity declares none. {fix}")
-    for key in _SILVER_ONLY:
-        if entity.has(key):
+        elif severity or key in keys_of(Rules):
             findings.warn(entity.at(key), f"`{key}` does nothing: with no columns, the entity stops at Bronze. {fix}")
 
 

@@ -1,35 +1,18 @@
 """Where an entity's data comes from."""
 
-import codecs
-import re
-from datetime import timedelta
-
 from prata.contract.document import Fields
-from prata.contract.durations import parse_duration
 from prata.contract.findings import Findings
-from prata.contract.literals import check_format
-from prata.contract.model import DatabaseSource, FileSettings, FileSource
-from prata.support.errors import UsageError
+from prata.contract.keys.declaration import keys_of, read_keys
+from prata.contract.model import DatabaseSource, FileSource
 
-_OWN_KEYS = {"file": ("path", "file"), "relational": ("query", "cursor_column", "cursor_lookback")}
+_OWN_KEYS = {"file": list(keys_of(FileSource)), "relational": list(keys_of(DatabaseSource))}
 
 
 def read_source(config: Fields, entity: Fields, findings: Findings) -> FileSource | DatabaseSource:
     _check_keys(config.text("source_type"), entity, findings)
     if config.get("source_type") == "relational":
         return _database(config, entity, findings)
-    settings = entity.section("file")
-    return FileSource(
-        entity.text("path") or "",
-        FileSettings(
-            format=settings.text("format"),
-            encoding=findings.parse(settings.get("encoding"), _encoding),
-            delimiter=findings.parse(settings.get("delimiter"), _delimiter),
-            header_line=findings.parse(settings.get("header_line"), int),
-            sheet=settings.text("sheet"),
-            as_of_format=findings.parse(settings.get("as_of_format"), check_format),
-        ),
-    )
+    return read_keys(FileSource, entity, findings)
 
 
 def _check_keys(source_type: str | None, entity: Fields, findings: Findings) -> None:
@@ -56,30 +39,4 @@ def _database(config: Fields, entity: Fields, findings: Findings) -> DatabaseSou
     system = config.section("source_system")
     if isinstance(system.get("url"), dict | list):
         findings.error(system.at("url"), "`url` must be text. Write `url: ${ERP_URL}`, in quotes if inside braces.")
-    return DatabaseSource(
-        url=system.text("url"),
-        query=entity.text("query") or "",
-        cursor_column=entity.text("cursor_column"),
-        cursor_lookback=findings.parse(entity.get("cursor_lookback"), _lookback),
-    )
-
-
-def _lookback(text: str) -> timedelta | int:
-    return int(text) if re.fullmatch("[0-9]{1,18}", text) else parse_duration(text)
-
-
-def _encoding(text: str) -> str:
-    try:
-        "".encode(codecs.lookup(text).name)
-    except (LookupError, ValueError):
-        raise UsageError(
-            f"`{text}` is not an encoding. Write utf-8, cp1252, latin-1 or utf-16, or remove it."
-        ) from None
-    return text
-
-
-def _delimiter(text: str) -> str:
-    delimiter = "\t" if text.lower() in ("\\t", "tab") else text
-    if len(delimiter) != 1 or delimiter in '"\r\n\0':
-        raise UsageError('`delimiter` must be one character other than a quote or a line end, like ";" or "\\t".')
-    return delimiter
+    return read_keys(DatabaseSource, entity, findings, url=system.text("url"))

@@ -7,9 +7,11 @@ from typing import Any
 from yamale import validators
 
 from prata.contract.document import Fields, Items, Text
-from prata.contract.model import Place, Problem
+from prata.contract.keys.config import LATEST, VERSIONS
+from prata.contract.problems import Place, Problem
+from prata.contract.schemas import template_schema
 from prata.contract.suggest import closest
-from prata.contract.templates import LATEST, VERSIONS, resolve, template_schema
+from prata.contract.validators import resolve
 
 Path = tuple[str | int, ...]
 _MOST_REPORTED = 500
@@ -25,7 +27,7 @@ _USUALLY_MEANT = {
 
 
 @dataclass(frozen=True)
-class _Spot:
+class Fault:
     path: Path
     holder: Any
     rule: Any
@@ -33,25 +35,37 @@ class _Spot:
     siblings: Any
     """The rule of the holder."""
 
+    @property
+    def place(self) -> Place:
+        key = self.path[-1]
+        place: Place = self.holder.at(str(key)) if isinstance(self.holder, Fields) else self.holder[key].place
+        return place
+
+
+def find_faults(document: Fields, schema: Any) -> list[Fault]:
+    errors = schema.validate(document, "", strict=True).errors
+    faults = {fault.path: fault for fault in (_locate(error, document, schema) for error in errors)}
+    # `any` reports each of its alternatives; the deepest is the one that was meant.
+    outer = {path[:length] for path in faults for length in range(len(path))}
+    return [fault for path, fault in faults.items() if path not in outer]
+
 
 def check_structure(document: Fields, schema: Any) -> list[tuple[Path, Problem]]:
     """Also blanks out what is wrong, so that the second layer can check the rest."""
-    errors = schema.validate(document, "", strict=True).errors
-    spots = {spot.path: spot for spot in (_locate(error, document, schema) for error in errors)}
-    # `any` reports each of its alternatives; the deepest is the one that was meant.
-    outer = {path[:length] for path in spots for length in range(len(path))}
-    faults = [spot for path, spot in spots.items() if path not in outer]
+    faults = find_faults(document, schema)
     misspelt = {
-        (*spot.path[:-1], meant) for spot in faults[:_MOST_REPORTED] if spot.rule is None and (meant := _meant(spot))
+        (*fault.path[:-1], meant)
+        for fault in faults[:_MOST_REPORTED]
+        if fault.rule is None and (meant := _meant(fault))
     }
     found = [
-        (spot.path, Problem(_place(spot), _message(spot, schema, with_hint=number < _MOST_REPORTED)))
-        for number, spot in enumerate(faults)
-        if spot.path not in misspelt
+        (fault.path, Problem(fault.place, _message(fault, schema, with_hint=number < _MOST_REPORTED)))
+        for number, fault in enumerate(faults)
+        if fault.path not in misspelt
     ]
-    for spot in faults:
-        spot.holder[spot.path[-1]] = None
-    for path in (*(spot.path for spot in faults), *misspelt):
+    for fault in faults:
+        fault.holder[fault.path[-1]] = None
+    for path in (*(fault.path for fault in faults), *misspelt):
         _mark_broken(document, path)
     return found
 
@@ -63,7 +77,7 @@ def _mark_broken(holder: Any, path: Path) -> None:
         holder = holder[int(step)] if isinstance(holder, Items) else (holder or {}).get(step)
 
 
-def _locate(error: str, document: Fields, schema: Any) -> _Spot:
+def _locate(error: str, document: Fields, schema: Any) -> Fault:
     """Yamale gives `a.0.b: why`. Keys may have dots in them, so the path is matched against the data."""
     holder: Any = document
     rule = schema.dict
@@ -73,11 +87,11 @@ def _locate(error: str, document: Fields, schema: Any) -> _Spot:
         ends = [found.start() for found in re.finditer(r"\.| ?: ", error[:2000])] or [len(error)]
         end = ends[0] if isinstance(holder, Items) else _longest_key(error, names, ends)
         key: str | int = int(error[:end]) if isinstance(holder, Items) else error[:end]
-        inner = rule.get(key) if isinstance(rule, dict) else _item_rule(rule)
+        inner = rule.get(key) if isinstance(rule, dict) else rule.validators[0]
         path = (*path, key)
         if error[end] != "." or not isinstance(holder[key], Fields | Items):
-            return _Spot(path, holder, inner, rule)
-        holder, rule, error = holder[key], resolve(inner, schema), error[end + 1 :]
+            return Fault(path, holder, inner, rule)
+        holder, rule, error = holder[key], _rule_for(holder[key], inner, schema), error[end + 1 :]
 
 
 def _longest_key(error: str, names: list[Any], ends: list[int]) -> int:
@@ -85,31 +99,27 @@ def _longest_key(error: str, names: list[Any], ends: list[int]) -> int:
     return known[-1] if known else max(len(key) for key in names[0] if error.startswith(key))
 
 
-def _item_rule(rule: Any) -> Any:
+def _rule_for(value: Fields | Items, rule: Any, schema: Any) -> Any:
+    """Of the alternatives of an `any`, the one for this kind of value."""
     if isinstance(rule, validators.Any):
-        rule = rule.validators[0]
-    return rule.validators[0]
+        tags = ("list",) if isinstance(value, Items) else ("map", "include")
+        rule = next(option for option in rule.validators if option.tag in tags)
+    return resolve(rule, schema)
 
 
-def _place(spot: _Spot) -> Place:
-    key = spot.path[-1]
-    place: Place = spot.holder.at(str(key)) if isinstance(spot.holder, Fields) else spot.holder[key].place
-    return place
+def _meant(fault: Fault) -> str | None:
+    return closest(str(fault.path[-1]), [name for name in fault.siblings if name not in fault.holder], 0.7)
 
 
-def _meant(spot: _Spot) -> str | None:
-    return closest(str(spot.path[-1]), [name for name in spot.siblings if name not in spot.holder], 0.7)
-
-
-def _message(spot: _Spot, schema: Any, with_hint: bool) -> str:
-    key = spot.path[-1]
-    if spot.rule is None:
-        return f"unknown key `{key}`. {_unknown_key_hint(spot) if with_hint else 'Remove it.'}"
-    rule = resolve(spot.rule, schema)
-    if isinstance(spot.holder, Fields) and key not in spot.holder:
+def _message(fault: Fault, schema: Any, with_hint: bool) -> str:
+    key = fault.path[-1]
+    if fault.rule is None:
+        return f"unknown key `{key}`. {_unknown_key_hint(fault) if with_hint else 'Remove it.'}"
+    rule = resolve(fault.rule, schema)
+    if isinstance(fault.holder, Fields) and key not in fault.holder:
         return f"`{key}` is missing. Add it: {_expected(rule, schema)}."
-    name = f"`{key}`" if isinstance(key, str) else f"each item of `{spot.path[-2]}`"
-    value = spot.holder[key]
+    name = f"`{key}`" if isinstance(key, str) else f"each item of `{fault.path[-2]}`"
+    value = fault.holder[key]
     if key == "template_version":
         return f"`template_version` must be one of {', '.join(VERSIONS)}. A later template needs a later prata."
     if isinstance(value, Text) and value and isinstance(rule, validators.Enum | validators.Regex):
@@ -119,23 +129,23 @@ def _message(spot: _Spot, schema: Any, with_hint: bool) -> str:
     return f"{name} {'has no value. It ' if value is None else ''}must be {_expected(rule, schema)}."
 
 
-def _unknown_key_hint(spot: _Spot) -> str:
-    key, sections = str(spot.path[-1]), template_schema(LATEST).includes
+def _unknown_key_hint(fault: Fault) -> str:
+    key, sections = str(fault.path[-1]), template_schema(LATEST).includes
     if key != key.lstrip():
         return "It is indented with a no-break space: use plain spaces."
-    if spot.path[0] == "entities" and len(spot.path) == 3 and key in sections["entity"].dict:
+    if fault.path[0] == "entities" and len(fault.path) == 3 and key in sections["entity"].dict:
         return f'Template 1.0 lacks it: set `template_version: "{LATEST}"`, or move it to the entity\'s flat file.'
     if key in ("schema", "bronze_schema", "silver_schema", "domain", "country"):
         return "The domain, source, country and schemas come from the file's name: remove it."
-    if key == "type" and "columns" in spot.path:
+    if key == "type" and "columns" in fault.path:
         return "A column's type goes under `data_types`."
-    homes = [name for name, part in sections.items() if isinstance(part.dict, dict) and key in part.dict]
-    if homes and homes[0] != "flat_file":
+    homes = [name for name, part in sections.items() if key in part.dict and name != "flat_file"]
+    if homes:
         home = {"entity": "an item of `entities`", "column": "`columns.<name>`"}.get(homes[0], f"`{homes[0]}`")
         return f"It belongs under {home}: check its place and indentation."
-    if meant := _meant(spot):
+    if meant := _meant(fault):
         return f"Did you mean `{meant}`?"
-    return f"The keys here are: {', '.join(spot.siblings)}."
+    return f"The keys here are: {', '.join(fault.siblings)}."
 
 
 def _value_hint(value: str, rule: Any, schema: Any) -> str:

@@ -4,7 +4,8 @@ import hashlib
 import json
 from typing import Any
 
-from prata.contract.locales import date_order, decimal_mark
+from prata.contract.keys.declaration import shaping
+from prata.contract.locales import conventions
 from prata.contract.model import Column, Entity, Rules
 from prata.contract.naming import reduce_name
 
@@ -17,7 +18,7 @@ def _without_defaults(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def _column_rules(column: Column, rules: Rules) -> dict[str, Any]:
-    match = list(dict.fromkeys(map(reduce_name, column.source or (column.name,))))
+    match = column.reduced_headers
     return _without_defaults(
         {
             "name": column.name,
@@ -26,43 +27,30 @@ def _column_rules(column: Column, rules: Rules) -> dict[str, Any]:
             "scale": column.type.scale,
             "key": column.name in rules.keys or column.name in rules.primary_key,
             "required": column.required,
-            "source": list(column.source) or None,
             "match": None if match == [column.name] else match,
-            "may_be_absent": column.may_be_absent,
-            "case": column.case,
-            "formats": list(column.formats) or None,
-            "null_values": None if column.null_values is None else list(column.null_values),
-            "round": column.round,
-            "valid_values": None if column.valid_values is None else list(column.valid_values),
-            "pattern": column.pattern,
-            "min": column.min,
-            "max": column.max,
-            "transform": column.transform,
+            **shaping(column),
         }
     )
 
 
 def _shaping_rules(entity: Entity, rules: Rules) -> dict[str, Any]:
     """All that decides which rows the table holds, and nothing else."""
-    kinds = {column.type.kind for column in rules.columns}
-    locale = entity.locale
-    reading = {
-        "decimal_mark": decimal_mark(locale) if locale and kinds & {"integer", "decimal", "double"} else None,
-        "date_order": date_order(locale) if locale and kinds & {"date", "timestamp"} else None,
-        "timezone": entity.timezone if kinds & {"date", "timestamp"} else None,
+    kinds: set[str] = {column.type.kind for column in rules.columns}
+    reading = conventions(entity.locale, kinds) | {
+        "timezone": entity.timezone if kinds & {"date", "timestamp"} else None
     }
     return _without_defaults(
         {
+            # The keys named here are given even at their default, as stored versions were made with them.
             "load_type": entity.load_type,
             "strategy": rules.strategy.value,
-            "key_columns": list(rules.keys) or None,
-            "order_by": [[item.column, "desc" if item.descending else "asc"] for item in rules.order_by] or None,
-            "partition_by": list(rules.partition_by) or None,
-            "track_columns": None if rules.track_columns is None else list(rules.track_columns),
-            "delete_when": rules.delete_when,
             "on_invalid_record": rules.on_invalid_record,
             "on_schema_drift": rules.on_schema_drift,
+            **shaping(entity),
+            **shaping(rules),
             "max_reject_percent": _number(rules.max_reject_percent),
+            "key_columns": list(rules.keys) or None,
+            "order_by": [[item.column, "desc" if item.descending else "asc"] for item in rules.order_by] or None,
             "ignore_columns": sorted(set(map(reduce_name, rules.ignore_columns))) or None,
             "null_values": None if rules.evolved_null_values is None else list(rules.evolved_null_values),
             "reading": _without_defaults(reading) or None,
@@ -77,8 +65,8 @@ def _number(value: float) -> float:
 
 def macro_rules(entity: Entity) -> dict[str, Any]:
     assert entity.rules, "only an entity with technical keys has a model"
-    shaping = _shaping_rules(entity, entity.rules)
-    shaping["columns"] = [with_spark_sql(column, "transform") for column in shaping["columns"]]
+    shaped = _shaping_rules(entity, entity.rules)
+    shaped["columns"] = [with_spark_sql(column, "transform") for column in shaped["columns"]]
     return {
         "domain": entity.schema,
         "name": entity.name,
@@ -86,13 +74,13 @@ def macro_rules(entity: Entity) -> dict[str, Any]:
         "bronze_schema": entity.bronze_schema,
         "version": transformation_version(entity),
         "min_quality_score": _number(entity.rules.min_quality_score),
-    } | with_spark_sql(shaping, "delete_when")
+    } | with_spark_sql(shaped, "delete_when")
 
 
 def transformation_version(entity: Entity) -> str:
     assert entity.rules, "only an entity with technical keys has a model"
-    shaping = _shaping_rules(entity, entity.rules)
-    return hashlib.sha256(json.dumps([RESULTS_REVISION, shaping], sort_keys=True).encode()).hexdigest()[:16]
+    shaped = _shaping_rules(entity, entity.rules)
+    return hashlib.sha256(json.dumps([RESULTS_REVISION, shaped], sort_keys=True).encode()).hexdigest()[:16]
 
 
 def with_spark_sql(rules: dict[str, Any], key: str) -> dict[str, Any]:

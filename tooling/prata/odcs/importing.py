@@ -6,13 +6,12 @@ from pathlib import Path
 from prata.contract.authoring import NewEntity, add_entities
 from prata.contract.document import MAX_BYTES
 from prata.contract.identity import parse_identity
+from prata.contract.keys.entity import LOCATION_KEYS
 from prata.contract.writing import Keys, to_yaml
 from prata.odcs.elements import Omission
 from prata.odcs.reading import translate
 from prata.project import Project
 from prata.support.errors import UsageError
-
-_LOCATION = ("name", "path", "query")
 
 
 @dataclass(frozen=True)
@@ -47,7 +46,7 @@ def import_odcs(project: Project, file: Path, stem: str | None = None) -> Import
 
 
 def _new(keys: Keys) -> NewEntity:
-    location = {key: keys[key] for key in _LOCATION if key in keys}
+    location = {key: keys[key] for key in LOCATION_KEYS if key in keys}
     return NewEntity(location, to_yaml({key: value for key, value in keys.items() if key not in location}))
 
 

@@ -1,0 +1,1 @@
+"""One declaration for each key of a contract, on the attribute that holds its value."""

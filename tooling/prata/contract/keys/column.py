@@ -1,0 +1,91 @@
+"""The keys of `columns.<name>`."""
+# ruff: noqa: RUF009
+
+from dataclasses import dataclass
+from typing import Literal
+
+from prata.contract.keys.config import DESCRIPTION, TAGS, Tags
+from prata.contract.keys.declaration import BY_HAND, key
+from prata.contract.keys.shapes import FLAG, TEXTS, choice, list_of, one_or_more, text
+from prata.contract.literals import DataType, check_format, check_pattern, check_sql_expression, comparable
+from prata.contract.naming import reduce_name
+
+NULL_VALUES = TEXTS, "The texts that mean null, in place of the built-in lists. Empty text always does."
+_BOUND = "valid value. Numbers have a point, and dates are ISO."
+
+
+def _has_fewer_values(old: "Column", new: "Column") -> bool:
+    return new.valid_values is not None and not (old.valid_values and set(old.valid_values) <= set(new.valid_values))
+
+
+def _in_order(low: str | None, high: str | None, old: "Column", new: "Column") -> bool:
+    if low is None or high is None or old.type.kind != new.type.kind:
+        return False
+    return bool(comparable(low, new.type.kind) <= comparable(high, new.type.kind))
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: DataType
+    required: bool = False
+    """Listed in `required_columns`, part of a key, or the column that dates history."""
+    source: tuple[str, ...] = key(
+        TEXTS,
+        "The header that this column reads; a list, for a column renamed upstream.",
+        breaking=lambda old, new: not set(old.reduced_headers) <= set(new.reduced_headers),
+    )
+    description: str = key(*DESCRIPTION, "", shapes=False, breaking=BY_HAND)
+    tags: Tags = key(*TAGS, shapes=False, breaking=BY_HAND)
+    case: Literal["upper", "lower"] | None = key(choice("upper", "lower"), "Puts the text in upper or lower case.")
+    formats: tuple[str, ...] = key(
+        one_or_more(text(check_format)),
+        "A strptime format, or a list of them. Nothing else is then accepted.",
+        name="format",
+        for_types=("date", "timestamp"),
+        breaking=lambda old, new: not old.formats or new.formats[: len(old.formats)] != old.formats,
+    )
+    null_values: tuple[str, ...] | None = key(*NULL_VALUES, None)
+    """The column's own, else the entity's; None leaves the built-in lists in force."""
+    round: bool = key(
+        FLAG,
+        "Round a decimal with digits beyond its scale, instead of rejecting it.",
+        breaking=lambda old, _: old.round,
+    )
+    valid_values: tuple[str, ...] | None = key(
+        list_of(text(), filled=True), "Any other value is invalid.", None, breaking=_has_fewer_values
+    )
+    """Like `min` and `max`: for other types than string, in canonical form (`1234.5`, ISO dates, `true`)."""
+    pattern: str | None = key(
+        text(check_pattern, filled=True),
+        "A regular expression that values must match.",
+        breaking=lambda _, new: new.pattern is not None,
+    )
+    min: str | None = key(
+        text(),
+        f"The least {_BOUND}",
+        breaking=lambda old, new: new.min is not None and not _in_order(new.min, old.min, old, new),
+    )
+    max: str | None = key(
+        text(),
+        f"The greatest {_BOUND}",
+        breaking=lambda old, new: new.max is not None and not _in_order(old.max, new.max, old, new),
+    )
+    transform: str | None = key(
+        text(check_sql_expression, filled=True), "A SQL expression over value, the cleaned text, applied before typing."
+    )
+    may_be_absent: bool = key(
+        FLAG, "A batch without this column is not drift.", breaking=lambda old, _: old.may_be_absent
+    )
+    references: str | None = key(
+        text(str.strip), "domain.entity.column: a check that each value is found there.", shapes=False, breaking=False
+    )
+
+    @property
+    def headers(self) -> tuple[str, ...]:
+        """Those that it may be read from."""
+        return self.source or (self.name,)
+
+    @property
+    def reduced_headers(self) -> list[str]:
+        return list(dict.fromkeys(map(reduce_name, self.headers)))
