@@ -11,10 +11,10 @@
         'min_quality_score': 90,
         'load_type': 'full',
         'strategy': 'scd2',
-        'key_columns': ['codigo_cliente'],
         'on_invalid_record': 'quarantine',
         'on_schema_drift': 'block',
         'max_reject_percent': 50,
+        'key_columns': ['codigo_cliente'],
         'reading': {'decimal_mark': ',', 'date_order': 'dmy', 'timezone': 'America/Sao_Paulo'},
         'columns': [
             {'name': 'codigo_cliente', 'type': 'string', 'key': true, 'required': true},

@@ -65,7 +65,7 @@ def _differs(what: str, old: object, new: object, breaking: bool = True) -> _Dif
 
 def _keys(old: Any, new: Any) -> _Differences:
     """The changes that the keys' declarations can judge."""
-    for name, key in keys_of(type(new)).items():
+    for name, key in keys_of(new.__class__).items():
         if key.breaking is not BY_HAND:
             was, now = (plain(getattr(holder, key.attribute)) for holder in (old, new))
             if was != now:

@@ -87,7 +87,7 @@ def section(name: str, holder: Any) -> Shape:
 
 
 def _set_keys(holder: Any) -> list[tuple[str, Key, Any]]:
-    values = ((name, item, getattr(holder, item.attribute)) for name, item in keys_of(type(holder)).items())  # type: ignore[arg-type]
+    values = ((name, item, getattr(holder, item.attribute)) for name, item in keys_of(holder.__class__).items())
     return [(name, item, value) for name, item, value in values if value != item.default]
 
 
