@@ -1,36 +1,92 @@
-"""A project's settings: `prata.yml`, read and checked."""
+"""A project's settings: `prata.yml`, declared and checked as a contract is."""
 
-import difflib
 import os
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from prata.contract.document import Fields, UnreadableYaml, read_document
+from prata.contract.findings import Findings
+from prata.contract.keys.config import SETTINGS_FILE as SETTINGS_FILE
+from prata.contract.keys.declaration import key, keys_of, read_keys, section
+from prata.contract.keys.shapes import FLAG, map_of, matching, optional, text
+from prata.contract.problems import Place, refuse_errors
+from prata.contract.schemas import yamale_text
+from prata.contract.structure import Fault, find_faults
+from prata.contract.suggest import suggestion
+from prata.contract.validators import make_schema
 from prata.support.errors import UsageError
 
-SETTINGS_FILE = "prata.yml"
 FORMAT_VERSION = 1
 DEFAULT_BRONZE_ROOT = "warehouse/bronze"
+_COUNT = matching(r"[1-9][0-9]{0,3}\Z", "count", int)
+_SIZE = matching(r"(?i)(?=[0.]*[1-9])[0-9]+(\.[0-9]+)? ?[KMGT]i?B\Z", "size")
 
 
 @dataclass(frozen=True)
 class TargetSettings:
-    bronze_root: str = DEFAULT_BRONZE_ROOT
-    bronze_read_only: bool = False
+    bronze_root: str = key(text(filled=True), "a folder", DEFAULT_BRONZE_ROOT)
+    bronze_read_only: bool = key(FLAG, "true or false")
 
 
 @dataclass(frozen=True)
 class Settings:
-    locale: str | None = None
-    timezone: str = "UTC"
-    memory_limit: str | None = None
-    threads: int | None = None
-    max_age: str = "24h"
-    targets: Mapping[str, TargetSettings] = field(default_factory=dict)
+    """Each key's words end the sentence "`key` must be"."""
+
+    format_version: int = key(_COUNT, str(FORMAT_VERSION), FORMAT_VERSION)
+    locale: str | None = key(text(filled=True), 'a locale like "pt_BR"')
+    timezone: str = key(text(filled=True), 'a time zone like "America/Sao_Paulo"', "UTC")
+    memory_limit: str | None = key(_SIZE, "a size like 2GB or 512MB")
+    threads: int | None = key(_COUNT, "a whole number from 1 to 9999")
+    max_age: str = key(matching(r"([0-9]{1,9} *[wdhms] *)+\Z", "age"), "a length of time like 24h or 2d", "24h")
+    targets: Mapping[str, TargetSettings] = key(
+        map_of(optional(section("target", TargetSettings))), "a `name:` for each target, with its settings under it"
+    )
+
+
+def read_settings(path: Path) -> Settings:
+    document, findings = _document(path), Findings()
+    version = document.text("format_version") or ""
+    if re.match(_COUNT.json["pattern"], version) and int(version) > FORMAT_VERSION:
+        raise UsageError(f"{path}: format_version {version} is from a newer prata than this one. Upgrade prata.")
+    for name in ("memory_limit", "threads"):
+        variable, declared = f"PRATA_{name.upper()}", keys_of(Settings)[name]
+        if os.environ.get(variable) and not re.match(declared.shape.json["pattern"], os.environ[variable]):
+            raise UsageError(f"The environment variable {variable} must be {declared.about}.")
+    if faults := find_faults(document, make_schema(yamale_text(section("settings", Settings)))):
+        first = min(faults, key=lambda fault: fault.place)
+        raise UsageError(f"{first.place}: {_message(first)}")
+    settings = read_keys(Settings, document, findings)
+    refuse_errors(findings)
+    return settings
+
+
+def _document(path: Path) -> Fields:
+    try:
+        document, _ = read_document(str(path), path.read_bytes(), last_wins=True)
+    except OSError as error:
+        raise UsageError(f"{path}: {error.strerror}. `prata init {path.parent}` adds what a project lacks.") from None
+    except UnreadableYaml as error:
+        raise UsageError(f"{error.problem.place}: {error.problem.message}") from None
+    if document and not isinstance(document, Fields):
+        raise UsageError(f"{path}:1: expected `key: value` lines.")
+    return document or Fields(Place(str(path)))
+
+
+def _message(fault: Fault) -> str:
+    name, *inner = map(str, fault.path)
+    if fault.rule is None:
+        hint = suggestion(str(fault.path[-1]), fault.siblings, f"The settings here are: {', '.join(fault.siblings)}.")
+        return f"unknown setting `{fault.path[-1]}`. {hint}"
+    if name != "targets" or not inner:
+        return f"`{name}` must be {keys_of(Settings)[name].about}."
+    if len(inner) == 1:
+        return f"under `{inner[0]}`, write {' or '.join(keys_of(TargetSettings))}."
+    return f"`{inner[1]}` must be {keys_of(TargetSettings)[inner[1]].about}."
 
 
 def read_yaml_map(path: Path) -> dict[str, Any]:
@@ -46,68 +102,3 @@ def read_yaml_map(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise UsageError(f"{path}:1: expected `key: value` lines.")
     return content
-
-
-def _text_like(pattern: str) -> Callable[[object], bool]:
-    return lambda value: isinstance(value, str) and re.fullmatch(pattern, value) is not None
-
-
-def _is_count(value: object) -> bool:
-    return re.fullmatch("[1-9][0-9]{0,3}", str(value)) is not None
-
-
-_Expectations = Mapping[str, tuple[Callable[[object], bool], str]]
-_SETTINGS: _Expectations = {
-    "format_version": (_is_count, str(FORMAT_VERSION)),
-    "locale": (_text_like(".+"), 'a locale like "pt_BR"'),
-    "timezone": (_text_like(".+"), 'a time zone like "America/Sao_Paulo"'),
-    "memory_limit": (_text_like(r"(?i)(?=[0.]*[1-9])[0-9]+(\.[0-9]+)? ?[KMGT]i?B"), "a size like 2GB or 512MB"),
-    "threads": (_is_count, "a whole number from 1 to 9999"),
-    "max_age": (_text_like("([0-9]{1,9} *[wdhms] *)+"), "a length of time like 24h or 2d"),
-    "targets": (lambda value: isinstance(value, dict), "a `name:` for each target, with its settings under it"),
-}
-_TARGET_SETTINGS: _Expectations = {
-    "bronze_root": (_text_like(".+"), "a folder"),
-    "bronze_read_only": (lambda value: isinstance(value, bool), "true or false"),
-}
-
-
-def read_settings(path: Path) -> Settings:
-    raw = read_yaml_map(path)
-    if _is_count(version := raw.get("format_version")) and int(str(version)) > FORMAT_VERSION:
-        raise UsageError(f"{path}: format_version {version} is from a newer prata than this one. Upgrade prata.")
-    for variable, key in (("PRATA_MEMORY_LIMIT", "memory_limit"), ("PRATA_THREADS", "threads")):
-        accepts, expected = _SETTINGS[key]
-        if os.environ.get(variable) and not accepts(os.environ[variable]):
-            raise UsageError(f"The environment variable {variable} must be {expected}.")
-    values = _checked(raw, _SETTINGS, path)
-    values.pop("format_version", None)
-    targets = {}
-    for name, target in values.pop("targets", {}).items():
-        if not isinstance(target, dict | None):
-            raise UsageError(f"{_place_of(name, path)}: under `{name}`, write {' or '.join(_TARGET_SETTINGS)}.")
-        targets[str(name)] = TargetSettings(**_checked(target or {}, _TARGET_SETTINGS, path, under=name))
-    if "threads" in values:
-        values["threads"] = int(values["threads"])
-    return Settings(**values, targets=targets)
-
-
-def _checked(values: Mapping[str, Any], known: _Expectations, path: Path, under: str = "") -> dict[str, Any]:
-    for key, value in values.items():
-        if key not in known:
-            close = difflib.get_close_matches(str(key), known, n=1)
-            hint = f"Did you mean `{close[0]}`?" if close else f"The settings here are: {', '.join(known)}."
-            raise UsageError(f"{_place_of(key, path, under)}: unknown setting `{key}`. {hint}")
-        accepts, expected = known[key]
-        if value is not None and not accepts(value):
-            raise UsageError(f"{_place_of(key, path, under)}: `{key}` must be {expected}.")
-    return {key: value for key, value in values.items() if value is not None}
-
-
-def _place_of(key: str, path: Path, under: str = "") -> str:
-    text, end = path.read_text(encoding="utf-8", errors="replace"), 0
-    for name in (under, key) if under else (key,):
-        if found := re.compile(rf"(?m)^[^#\n]*?\b{re.escape(str(name))}(?=['\"]? *:)").search(text, end):
-            end = found.end()
-    line = text.count("\n", 0, end) + 1
-    return f"{path}:{line}"

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from prata.contract.document import Fields, UnreadableYaml, decode, read_document
 from prata.contract.identity import parse_identity
@@ -17,9 +18,11 @@ from prata.contract.naming import snake_case
 from prata.contract.schemas import CONTRACT_FILE, FLAT_FILE, schema_of
 from prata.contract.structure import check_structure
 from prata.contract.writing import Keys, to_yaml
-from prata.project import Project
 from prata.support.errors import UsageError
 from prata.support.whole_files import replacing
+
+if TYPE_CHECKING:
+    from prata.project import Project
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,7 @@ def flat_file_text(technical: str) -> str:
     return f"# yaml-language-server: $schema=../../schemas/{FLAT_FILE}\n{technical}"
 
 
-def add_entities(project: Project, stem: str, config: Keys, entities: Sequence[NewEntity]) -> Edit:
+def add_entities(project: "Project", stem: str, config: Keys, entities: Sequence[NewEntity]) -> Edit:
     """`config` is used only if there is no contract `stem` yet."""
     identity = parse_identity(stem)
     files, _ = read_contract_files(project.root)
@@ -76,7 +79,7 @@ def add_entities(project: Project, stem: str, config: Keys, entities: Sequence[N
     return _edit(project, files, changed, before)
 
 
-def add_flat_file(project: Project, entity: Entity, technical: str) -> Edit:
+def add_flat_file(project: "Project", entity: Entity, technical: str) -> Edit:
     files, _ = read_contract_files(project.root)
     name = _flat_file_of(entity, files) or f"{PurePosixPath(entity.place.file).with_suffix('')}/{entity.name}.yml"
     old = files.get(name)
@@ -93,11 +96,11 @@ def _flat_file_of(entity: Entity, files: Mapping[str, bytes]) -> str | None:
     )
 
 
-def _parse(project: Project, files: Mapping[str, bytes]) -> Contracts:
+def _parse(project: "Project", files: Mapping[str, bytes]) -> Contracts:
     return parse_contracts(files, project.settings.locale, project.settings.timezone)
 
 
-def _edit(project: Project, files: Mapping[str, bytes], changed: Mapping[str, bytes], before: Contracts) -> Edit:
+def _edit(project: "Project", files: Mapping[str, bytes], changed: Mapping[str, bytes], before: Contracts) -> Edit:
     def anywhere(problem: Problem) -> Problem:
         return replace(problem, place=Place(problem.place.file))
 

@@ -63,7 +63,7 @@ def _differs(what: str, old: object, new: object, breaking: bool = True) -> _Dif
         yield breaking, f"{what} changes from {_shown(old)} to {_shown(new)}"
 
 
-def _keys(old: Any, new: Any) -> _Differences:
+def changed_keys(old: Any, new: Any) -> _Differences:
     """The changes that the keys' declarations can judge."""
     for name, key in keys_of(new.__class__).items():
         if key.breaking is not BY_HAND:
@@ -84,7 +84,7 @@ def _entity(old: Entity, new: Entity) -> _Differences:
             True,
             f"the source changes from {old.source_system} to {new.source_system}, so landed batches are not read",
         )
-    yield from _keys(old, new)
+    yield from changed_keys(old, new)
     for what, was, now in (
         ("`path`, `query` or another source setting changes", old.source, new.source),
         ("the checks change", [check.text for check in old.checks], [check.text for check in new.checks]),
@@ -107,7 +107,7 @@ def _entity(old: Entity, new: Entity) -> _Differences:
 
 
 def _rules(old: Rules, new: Rules) -> _Differences:
-    yield from _keys(old, new)
+    yield from changed_keys(old, new)
     if (old.keys, new.keys) != (old.primary_key, new.primary_key):
         yield from _differs("the deduplication key", old.keys, new.keys)
     yield from _differs("`order_by`", old.order_by, new.order_by)
@@ -137,7 +137,7 @@ def _column(old: Column, new: Column) -> _Differences:
     yield from _differs("the type", old.type, new.type, not _is_wider(old.type, new.type))
     if old.required != new.required:
         yield True, "it becomes required" if new.required else "it is no longer required, so it may be null"
-    yield from _keys(old, new)
+    yield from changed_keys(old, new)
     if is_pii(old.tags) and not is_pii(new.tags):
         yield False, "it is no longer PII, so its values may show in profiles and reports"
     elif old.description != new.description:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from prata.contract import literals
 from prata.contract.document import Fields, Text
 from prata.contract.findings import Findings
-from prata.contract.keys.config import TAGS
 from prata.contract.keys.declaration import keys_of, read_keys
 from prata.contract.model import Column, DataType, Kind, Place, Tags
 from prata.contract.naming import reduce_name
@@ -19,7 +18,8 @@ Types = dict[str, DataType | None]
 
 
 def read_tags(fields: Fields, inherited: Tags) -> Tags:
-    return {**inherited, **TAGS[0].read(fields.section("tags"), Findings())}
+    own = {str(name): str(value) for name, value in fields.section("tags").items() if value is not None}
+    return {**inherited, **own}
 
 
 def declare_columns(entity: Fields, in_keys: Iterable[Text], in_order: Iterable[Text], findings: Findings) -> Types:

@@ -71,28 +71,31 @@ def as_boolean(text: str) -> bool | None:
     return {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}.get(text.lower())
 
 
-def read_document(file: str, content: bytes) -> tuple[Any, list[Problem]]:
-    """The file's value, and the problems that do not stop its reading. Raises `UnreadableYaml`."""
+def read_document(file: str, content: bytes, last_wins: bool = False) -> tuple[Any, list[Problem]]:
+    """The file's value, and the problems that do not stop its reading. Raises `UnreadableYaml`.
+
+    `last_wins` lets a key be given twice, as other YAML tools do.
+    """
     if len(content) > MAX_BYTES:
         raise UnreadableYaml(Place(file), f"the file is over {MAX_BYTES // 1_000_000} MB. Split it into smaller ones.")
     text = re.sub(r"\r\n?", "\n", decode(content))
     text = re.sub(r"(?m)^ *\t[ \t]*(?=#|$)", "", text)
     try:
-        return _read_text(file, text)
+        return _read_text(file, text, last_wins)
     except UnreadableYaml:
         tab = _TAB_INDENTATION.search(text)
-        if tab is None or (reading := _only_reading_of_tabs(file, text)) is None:
+        if tab is None or (reading := _only_reading_of_tabs(file, text, last_wins)) is None:
             raise
     place = Place(file, text.count("\n", 0, tab.start()) + 1)
     return reading[0], [*reading[1], Problem(place, "other YAML tools refuse tabs. Indent with spaces.", "warning")]
 
 
-def _only_reading_of_tabs(file: str, text: str) -> tuple[Any, list[Problem]] | None:
+def _only_reading_of_tabs(file: str, text: str, last_wins: bool) -> tuple[Any, list[Problem]] | None:
     """Tabs are read as indentation where every usual width that gives YAML at all gives the same."""
     readings = []
     for width in (2, 4, 8):
         with suppress(UnreadableYaml):
-            readings.append(_read_text(file, _with_spaces(text, width)))
+            readings.append(_read_text(file, _with_spaces(text, width), last_wins))
     return readings[0] if readings and all(other == readings[0] for other in readings) else None
 
 
@@ -100,8 +103,8 @@ def _with_spaces(text: str, width: int) -> str:
     return _TAB_INDENTATION.sub(lambda found: found[0].expandtabs(width), text)
 
 
-def _read_text(file: str, text: str) -> tuple[Any, list[Problem]]:
-    reader = _Reader(file, yaml.parse(text, Loader=_LOADER))
+def _read_text(file: str, text: str, last_wins: bool) -> tuple[Any, list[Problem]]:
+    reader = _Reader(file, yaml.parse(text, Loader=_LOADER), last_wins)
     try:
         return reader.document(), reader.problems
     except yaml.MarkedYAMLError as error:
@@ -154,8 +157,8 @@ def text_at(value: str, place: Place, style: str = "") -> Text:
 class _Reader:
     """Builds from the parser's events, so that the limits stop a hostile file before it takes memory or stack."""
 
-    def __init__(self, file: str, events: Iterator[Any]) -> None:
-        self.file, self.events = file, events
+    def __init__(self, file: str, events: Iterator[Any], last_wins: bool) -> None:
+        self.file, self.events, self.last_wins = file, events, last_wins
         self.anchors: dict[str, Any] = {}
         self.size = 0
         self.problems: list[Problem] = []
@@ -212,7 +215,7 @@ class _Reader:
                 raise UnreadableYaml(key.place, "YAML reads `{{` or `[` here as a structure. Quote the value.")
             if key == "<<" and not key.style:
                 merged += value if isinstance(value, Items) else [value]
-            elif key in fields:
+            elif key in fields and not self.last_wins:
                 message = f"`{key}` is given twice, first on line {fields.at(key).line}. Keep one."
                 self.problems.append(Problem(key.place, message))
             else:

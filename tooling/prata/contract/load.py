@@ -3,12 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from prata.contract import schemas
 from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document, text_at
 from prata.contract.entities import Inherited, merge_flat_file, read_entity
 from prata.contract.findings import Findings
 from prata.contract.identity import Identity, parse_identity
+from prata.contract.keys.config import SETTINGS_FILE
 from prata.contract.locales import check_locale, check_timezone
 from prata.contract.model import Contracts, Place, Problem
 from prata.contract.naming import snake_case
@@ -16,8 +18,9 @@ from prata.contract.passwords import find_passwords, redact
 from prata.contract.relations import Candidate, check_references, check_tables_are_distinct
 from prata.contract.structure import check_structure
 from prata.contract.suggest import suggestion
-from prata.project import Project
-from prata.settings import SETTINGS_FILE
+
+if TYPE_CHECKING:
+    from prata.project import Project
 
 FOLDER = "contracts"
 SUFFIXES = (".yml", ".yaml")
@@ -35,7 +38,7 @@ def load_contracts(root: Path, locale: str | None = None, timezone: str = "UTC")
     return replace(contracts, problems=(*problems, *contracts.problems))
 
 
-def load_project_contracts(project: Project) -> Contracts:
+def load_project_contracts(project: "Project") -> Contracts:
     return load_contracts(project.root, project.settings.locale, project.settings.timezone)
 
 

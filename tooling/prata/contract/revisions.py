@@ -4,9 +4,9 @@ import subprocess
 from pathlib import Path, PurePosixPath
 
 from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document
+from prata.contract.keys.config import SETTINGS_FILE
 from prata.contract.load import FOLDER, is_contract_file, parse_contracts
 from prata.contract.model import Contracts
-from prata.settings import SETTINGS_FILE
 from prata.support.errors import UsageError
 
 
@@ -29,7 +29,7 @@ def contracts_at(root: Path, git_ref: str) -> Contracts:
 
 def _settings(content: bytes) -> dict[str, str]:
     try:
-        document, _ = read_document(SETTINGS_FILE, content)
+        document, _ = read_document(SETTINGS_FILE, content, last_wins=True)
     except UnreadableYaml:
         return {}
     fields = document if isinstance(document, Fields) else {}

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from prata.contract.json_schema import json_schema_files
 from prata.contract.model import Entity
+from prata.contract.schemas import schema_files
 from prata.generate import models, properties
 from prata.generate.checks import GENERATED_CHECKS_FOLDER, check_files
 from prata.generate.quoting import jinja_literal
@@ -128,8 +128,7 @@ def generate_files(project: Project, entities: Sequence[Entity], check: bool = F
     """With `check`, only says what it would do."""
     wanted = _dbt_files(project, entities) | check_files(entities)
     wanted |= _copies(packaged.MACROS, "*.sql", f"{dbt_folder(project, 'macro')}/prata")
-    wanted |= _copies(packaged.SCHEMAS, "*.y*ml", "schemas")
-    wanted |= {f"schemas/{name}": text for name, text in json_schema_files().items()}
+    wanted |= {f"schemas/{name}": text for name, text in schema_files().items()}
     stale, orphans = _stale_files(project, wanted), _orphans(project, wanted)
     if not check:
         for path, text in stale.items():

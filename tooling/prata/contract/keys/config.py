@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from prata.contract.keys.declaration import Key
 from prata.contract.keys.shapes import FREE_MAP, choice, map_of, text
 
+SETTINGS_FILE = "prata.yml"
+"""Has the defaults of `locale` and `timezone`."""
 VERSIONS = ("1.0", "2.0")
 LATEST = VERSIONS[-1]
 OWNER_TAG = "governance.data_owner"
