@@ -2,7 +2,6 @@
 
 import glob
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import duckdb
@@ -20,9 +19,9 @@ _SAMPLE_ROWS = 50_000
 
 
 class BronzeRows:
-    def __init__(self, database: duckdb.DuckDBPyConnection, macros: Macros, files: Sequence[Path]) -> None:
+    def __init__(self, database: duckdb.DuckDBPyConnection, macros: Macros, files: Sequence[str]) -> None:
         self._database, self._macros = database, macros
-        paths = [glob.escape(str(path)) for path in files]
+        paths = [glob.escape(path) for path in files]
         database.read_parquet(paths, union_by_name=True, hive_partitioning=False).create_view("landed")
         database.execute("create view records as from landed where _metadata_malformed is null")
 

@@ -127,7 +127,7 @@ def _examine(project: Project, entity: Entity, batches: Sequence[Manifest]) -> F
         bronze = project if batches else with_scratch_bronze(project, scratch)
         batches = batches or _land(bronze, entity)
         project.progress(f"trying types on {sum(batch.record_count for batch in batches):,} records")
-        return examine_batches(project, entity, store.entity_folder(bronze, entity), batches, scratch)
+        return examine_batches(bronze, entity, batches, scratch)
 
 
 def _land(project: Project, entity: Entity) -> Sequence[Manifest]:

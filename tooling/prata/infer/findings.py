@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from prata.bronze import store
 from prata.bronze.manifest import BronzeColumn, Manifest
 from prata.contract.locales import date_order, decimal_mark
 from prata.contract.model import Entity
@@ -34,16 +35,14 @@ class Findings:
     """Headers that stand twice, letter for letter, so that no `source` can pick one."""
 
 
-def examine_batches(
-    project: Project, entity: Entity, folder: Path, batches: Sequence[Manifest], scratch: Path
-) -> Findings:
+def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest], scratch: Path) -> Findings:
     repeated_headers = {column.reduced for batch in batches for column in _repeated(batch, "header")}
     landed = {column.name: column for batch in batches for column in batch.columns}
     # A contract needs one column at least; a repeated header can only be carried beside it.
     names = [name for name, column in landed.items() if column.reduced not in repeated_headers]
     if not names:
         raise DataError(f"{batches[0].source_file} has no column with a header of its own. Name its columns.")
-    files = [path for batch in batches for path in sorted((folder / batch.batch_id).glob("*.parquet"))]
+    files = store.parts(project, entity, *(batch.batch_id for batch in batches))
     config = project.duckdb_config | {"temp_directory": str(scratch / "spill"), "preserve_insertion_order": False}
     with open_value_macros(scratch) as macros, duckdb.connect(config=config) as database:
         try:
@@ -51,6 +50,7 @@ def examine_batches(
             records = bronze.count("records")
             malformed = bronze.count("landed") - records
         except duckdb.Error as error:
+            folder = store.location(project, entity)
             raise DataError(f"{folder}: a batch cannot be read ({error}). Restore or discard it.") from None
         sampled = sample_columns(bronze, names)
         locale, locale_doubt = choose_locale(sampled, entity.locale)
