@@ -5,17 +5,16 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import yaml
 
 from prata.contract.model import OWNER_TAG, Check, Entity, Place, Problem
 from prata.contract.suggest import suggestion
 from prata.project import Project
+from prata.quality.sodacl.advice import attributes, findings
 from prata.quality.sodacl.files import is_generated, project_path, read_text, users_check_files
-
-if TYPE_CHECKING:  # Soda's parser is slow to import, and most projects have nothing for it.
-    from prata.quality.sodacl.parsing import Parsed
+from prata.quality.sodacl.parsed import Parsed
 
 _NO_OWNER = (
     f"has no owner, so its alerts reach nobody. Give it `attributes: {{owner: TEAM}}`, or tag its table `{OWNER_TAG}`."
@@ -36,15 +35,14 @@ def check_problems(project: Project, entities: Sequence[Entity]) -> tuple[Proble
 
 
 @functools.lru_cache(maxsize=4096)
-def _parse_entry(text: str) -> "Parsed":
-    from prata.quality.sodacl.parsing import empty_config, parse_sodacl
+def _parse_entry(text: str) -> Parsed:
+    # Soda is slow to import, and most projects have nothing for its parser.
+    from prata.quality.sodacl.internals import empty_config, parse_sodacl
 
     return parse_sodacl(empty_config(), "checks for entity:\n" + indent(text, "  "), "contract")
 
 
 def _in_contract(entity: Entity, check: Check) -> Iterator[Problem]:
-    from prata.quality.sodacl.advice import findings
-
     parsed = _parse_entry(check.text)
     yield from (Problem(check.place, message, severity) for _, message, severity in findings(parsed))
     shares_an_owner = any(re.match(r"- attributes:.*\bowner\b", other.text, re.DOTALL) for other in entity.checks)
@@ -54,8 +52,7 @@ def _in_contract(entity: Entity, check: Check) -> Iterator[Problem]:
 
 
 def _in_files(project: Project, entities: Sequence[Entity], files: Sequence[Path]) -> Iterator[Problem]:
-    from prata.quality.sodacl.advice import attributes, findings
-    from prata.quality.sodacl.parsing import empty_config, parse_sodacl
+    from prata.quality.sodacl.internals import empty_config, parse_sodacl
 
     by_name = {name: entity for entity in entities for name in (entity.name, entity.model_name, entity.id)}
     owned_models = functools.cache(lambda: _owned_models(project))
@@ -85,8 +82,6 @@ def _plain(table: object) -> str:
 
 
 def _warnings(config: Any, entity: Entity | None, has_owner: bool) -> Iterator[str]:
-    from prata.quality.sodacl.advice import attributes
-
     if not has_owner and not attributes(config).get("owner"):
         yield f"`{config.source_line}` {_NO_OWNER}"
     is_hand_written = getattr(config, "metric_query", None) or getattr(config, "metric_expression", None)

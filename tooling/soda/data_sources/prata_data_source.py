@@ -6,17 +6,16 @@ from contextlib import ExitStack
 from typing import Any
 
 from soda.execution.data_source import DataSource
-from soda.sampler.default_sampler import DefaultSampler
 
 from prata.engines.base import QueryError
 from prata.generate.checks import GENERATED_CHECKS_FOLDER
 from prata.quality.alerts import raise_alerts
 from prata.quality.privacy import without_values
-from prata.quality.sodacl.cloud import LocalCloud
 from prata.quality.sodacl.context import ScanContext, open_context
 from prata.quality.sodacl.dialect import AGGREGATES, DIALECTS, Dialect, is_same_type
 from prata.quality.sodacl.execution import CheckRun
 from prata.quality.sodacl.files import project_path
+from prata.quality.sodacl.internals import files_of
 from prata.quality.webhook import send_alerts
 
 
@@ -66,7 +65,7 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
     def create_data_source_scan(self, scan: Any, data_source_scan_cfg: Any) -> CheckRun:
         opened = ExitStack()
         lent = self.data_source_properties.get("context")  # `prata scan` has the warehouse open already.
-        self._context = lent or opened.enter_context(open_context(scan._file_paths))
+        self._context = lent or opened.enter_context(open_context(files_of(scan)))
         self._dialect = DIALECTS[self._context.warehouse.engine]
         self.connection = _Cursor(self._context)
         run = self.data_source_scan = CheckRun(scan, data_source_scan_cfg, self, self._context)
@@ -75,11 +74,9 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
         def finish() -> None:
             with opened:
                 if not lent and run.checks is not None:
-                    self._store(run, scan._file_paths if all_parsed else ())
+                    self._store(run, files_of(scan) if all_parsed else ())
 
-        scan._configuration.soda_cloud = LocalCloud(scan, finish)
-        scan._configuration.sampler = DefaultSampler()
-        scan._configuration.sampler.logs = self.logs
+        run.end_with(finish)
         return run
 
     def _store(self, run: CheckRun, files: Sequence[str]) -> None:

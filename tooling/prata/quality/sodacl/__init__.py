@@ -1,1 +1,1 @@
-"""All that touches Soda. It leans on private seams of soda-core, which is pinned for that reason."""
+"""Runs SodaCL. What leans on soda-core's private code is in `internals`, and Soda is pinned for its sake."""

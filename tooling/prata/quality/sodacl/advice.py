@@ -7,7 +7,7 @@ from typing import Any, Literal
 from prata.contract.suggest import suggestion
 from prata.quality.results import DIMENSIONS
 from prata.quality.sodacl.dialect import AGGREGATES
-from prata.quality.sodacl.parsing import Parsed, ParseError, has_freshness_threshold
+from prata.quality.sodacl.parsed import Parsed, ParseError, has_freshness_threshold
 
 Finding = tuple[int, str, Literal["error", "warning"]]
 

@@ -7,54 +7,42 @@ from numbers import Number
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from soda.execution.check_outcome import CheckOutcome
-from soda.execution.data_source_scan import DataSourceScan
-
-from prata.quality.meta import digest
 from prata.quality.results import Result, forget_values, store_results
 from prata.quality.sodacl.context import ScanContext
 from prata.quality.sodacl.history import History, days_needed
-from prata.quality.sodacl.measuring import measure, measured_metrics
+from prata.quality.sodacl.internals import (
+    CheckOutcome,
+    SourceScan,
+    judge_through,
+    measure,
+    measured_metrics,
+    withhold_value,
+)
 from prata.quality.sodacl.outcomes import asset_of, column_of, is_personal, kind, table_of, to_results
-from prata.quality.sodacl.parsing import has_freshness_threshold
+from prata.quality.sodacl.parsed import has_freshness_threshold
 
 _NOT_REACHED = "Soda stopped before this check"
 
 
-class CheckRun(DataSourceScan):  # type: ignore[misc]
+class CheckRun(SourceScan):
     def __init__(self, scan: Any, config: Any, data_source: Any, context: ScanContext) -> None:
-        super().__init__(scan, config, data_source)
+        super().__init__(scan, config, data_source, context.now)
         self.context = context
         self.checks: list[Any] | None = None
         """None until Soda has got as far as measuring."""
         self._errors: dict[Any, str] = {}
         self._days = 0
-        # The name is part of each metric's identity, and both ways in share one history.
-        scan._scan_definition_name = "prata"
-        if scan._variables["NOW"] == scan._scan_start_timestamp.isoformat():
-            scan._variables["NOW"] = context.now.replace(tzinfo=UTC).isoformat()
-
-    def resolve_metric(self, metric: Any) -> Any:
-        """Soda would give two hand-written metrics of one name the same value, whatever their SQL."""
-        if sql := getattr(metric, "aggregation", None) or getattr(metric, "query", None):
-            metric.identity += digest(str(sql))
-        return super().resolve_metric(metric)
-
-    def run(self, *_: Any) -> None:
-        """Soda's profiles and samples are for its cloud, and would fetch personal values."""
 
     def execute_queries(self) -> None:
         scope, inventory = self.context.scope, self.context.inventory
-        self.scan._checks[:] = [
-            each for each in self.scan._checks if scope is None or asset_of(each, inventory) in scope
-        ]
-        self.checks = [check for check in self.scan._checks if check.data_source_scan is self]
+        self.all_checks[:] = [each for each in self.all_checks if scope is None or asset_of(each, inventory) in scope]
+        self.checks = [check for check in self.all_checks if check.data_source_scan is self]
         self._errors = dict.fromkeys(self.checks, _NOT_REACHED)
         failures = measure(self, self.checks)
         for check in self.checks:
             causes = [failures[metric.identity] for metric in measured_metrics(check) if metric.identity in failures]
             self._errors[check] = causes[0] if causes else _NOT_REACHED
-            check.evaluate = functools.partial(self._judge, check, check.evaluate)
+            judge_through(check, self._judge)
             for descriptor in check.historic_descriptors.values():
                 self._days = max(self._days, days_needed(descriptor.change_over_time_cfg))
 
@@ -81,7 +69,7 @@ class CheckRun(DataSourceScan):  # type: ignore[misc]
                 }
             )
 
-    def _judge(self, check: Any, evaluate: Callable[..., None], metrics: Mapping[str, Any], _: Any) -> None:
+    def _judge(self, check: Any, evaluate: Callable[..., None], metrics: Mapping[str, Any]) -> None:
         """Soda passes a percentage whose query failed, and says nothing of a null. Here both are errors."""
         if self._errors[check] == _NOT_REACHED:
             try:
@@ -96,8 +84,7 @@ class CheckRun(DataSourceScan):  # type: ignore[misc]
             check.outcome = None
             check.logs.error(f"{check.name}: {self._errors[check]}", location=check.check_cfg.location)
         if is_personal(check, self.context.inventory):
-            check.get_log_diagnostic_lines = lambda: ["the value is withheld: it may be personal"]
-            check.get_cloud_diagnostics_dict = dict
+            withhold_value(check)
 
     def _evaluate(self, check: Any, evaluate: Callable[..., None], metrics: Mapping[str, Any]) -> str | None:
         """Sets the check's outcome, or leaves it None for want of history, or returns why it cannot be judged."""
@@ -113,11 +100,9 @@ class CheckRun(DataSourceScan):  # type: ignore[misc]
                 return None if check.attributes.get("needs_history") else "it measured null: there is no value to judge"
             if not isinstance(metric.value, Number):
                 return "it measured something that is not a number"
-        elif kind(check) == "UserDefinedFailedRowsExpressionCheck":
-            check.get_failed_rows_sql = lambda: "select 1 as no_sample"
         elif kind(check) == "GroupEvolutionCheck":
             metric.value = _storable(metric)
-        groups_from = len(self.scan._checks)
+        groups_from = len(self.all_checks)
         evaluate(metrics, {key: self._historic(check, each) for key, each in check.historic_descriptors.items()})
         return self._sum_up_groups(check, groups_from) if kind(check) == "GroupByCheck" else None
 
@@ -138,9 +123,9 @@ class CheckRun(DataSourceScan):  # type: ignore[misc]
 
     def _sum_up_groups(self, check: Any, groups_from: int) -> str | None:
         """One result for all groups: their names are data, and they come and go."""
-        outcomes = [group.outcome for group in self.scan._checks[groups_from:]]
+        outcomes = [group.outcome for group in self.all_checks[groups_from:]]
         if is_personal(check, self.context.inventory):
-            del self.scan._checks[groups_from:]
+            del self.all_checks[groups_from:]
         check.check_value = sum(outcome is not CheckOutcome.PASS for outcome in outcomes)
         if check.outcome is CheckOutcome.PASS and CheckOutcome.WARN in outcomes:
             check.outcome = CheckOutcome.WARN

@@ -14,7 +14,7 @@ from prata.quality.results import DIMENSIONS, Result
 from prata.quality.sodacl.advice import attributes
 from prata.quality.sodacl.context import ScanContext
 from prata.quality.sodacl.files import project_path
-from prata.quality.sodacl.measuring import measured_metrics
+from prata.quality.sodacl.internals import measured_metrics
 
 _DIMENSIONS = {
     "FreshnessCheck": "frescura",
