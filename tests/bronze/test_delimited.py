@@ -253,3 +253,12 @@ def test_the_fast_path_and_the_exact_path_agree_on_junk(tmp_path, monkeypatch):
 def test_a_closing_row_of_totals_is_no_ordinary_record(bronze, lines, is_malformed):
     *others, last = bronze.values(bronze.land("marca;valor;obs\n" + lines), "_metadata_malformed")
     assert not any(others) and bool(last) == is_malformed
+
+
+@pytest.mark.parametrize("case", [str, str.upper], ids=["as typed", "capitals"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "cp850", "mac_roman"])
+def test_what_chardet_would_misread_if_left_alone(bronze, encoding, case):
+    names = [case(name) for name in ("José", "Conceição", "Muñoz", "Bogotá", "Açúcar", "Vitória", "Jundiaí")] * 50
+    last = "Sé".encode("cp1252" if encoding == "utf-8" else encoding)
+    manifest = bronze.land("\n".join(["nome", *names, ""]).encode(encoding) + last + b"\n")
+    assert bronze.values(manifest, "nome") == [*names, "Sé"]

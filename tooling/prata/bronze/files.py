@@ -58,7 +58,7 @@ def known_names(entity: Entity) -> frozenset[str]:
 class _Landing:
     def __init__(self, project: Project, entity: Entity, source: FileSource, load_id: str) -> None:
         self._project, self._entity, self._source, self._load_id = project, entity, source, load_id
-        self._settings = {name: value for name, value in vars(source.settings).items() if value is not None}
+        self._settings = source.settings.stored
         self.deliveries = Deliveries(store.read_manifests(project, entity), self._settings, entity.load_type == "full")
         self.saved_hashes = store.read_hashes(project, entity)
         self.hashes: dict[str, str] = {}

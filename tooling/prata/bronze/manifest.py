@@ -24,7 +24,7 @@ class BronzeColumn:
     name: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)  # Not frozen, which costs time with each old batch.
 class Manifest:
     format_version: int = FORMAT_VERSION
     kind: BatchKind = "data"
@@ -67,16 +67,14 @@ _COLUMN_FIELDS = itemgetter("header", "reduced", "name")
 
 def parse_manifest(content: Mapping[str, Any], batch_id: str) -> Manifest:
     """Raises KeyError, TypeError or ValueError if it is damaged. The folder's name is the batch's identity."""
-    known = {name: value for name, value in content.items() if name in _FIELDS and value is not None}
-    if not all(isinstance(known[name], shape) for name, shape in _SHAPES.items() if name in known):
-        raise TypeError("a field has the wrong type")
-    parsed = {
-        "batch_id": batch_id,
-        "ingestion_at": datetime.fromisoformat(known["ingestion_at"]),
-        "as_of": datetime.fromisoformat(known["as_of"]),
-        "columns": _columns(tuple(map(_COLUMN_FIELDS, known.get("columns", ())))),
-    }
-    return Manifest(**known | parsed)
+    known = {name: value for name in _FIELDS if (value := content.get(name)) is not None}
+    for name, shape in _SHAPES.items():
+        if name in known and not isinstance(known[name], shape):
+            raise TypeError(f"{name} has the wrong type")
+    known["batch_id"] = batch_id
+    known["ingestion_at"], known["as_of"] = map(datetime.fromisoformat, (known["ingestion_at"], known["as_of"]))
+    known["columns"] = _columns(tuple(map(_COLUMN_FIELDS, known.get("columns", ()))))
+    return Manifest(**known)
 
 
 @functools.lru_cache(maxsize=64)

@@ -14,8 +14,8 @@ from prata.bronze.limits import MIB
 from prata.bronze.manifest import BronzeColumn, name_columns
 
 HASH_LENGTH = 64
-_CHUNK_CELLS = 200_000
-_CHUNK_BYTES = 8 * MIB
+CHUNK_CELLS = 200_000
+CHUNK_BYTES = 8 * MIB
 
 
 class Row(NamedTuple):
@@ -102,7 +102,7 @@ def in_chunks(headers: Sequence[str], rows: Iterable[Row]) -> Iterator[Records]:
     for row in rows:
         chunk.append(row)
         size += len(row.text) if row.text else sum(len(cell) for cell in row.cells if cell)
-        if size > _CHUNK_BYTES or len(chunk) * (len(headers) + 4) > _CHUNK_CELLS:
+        if size > CHUNK_BYTES or len(chunk) * (len(headers) + 4) > CHUNK_CELLS:
             yield Records.from_rows(headers, chunk)
             chunk, size = [], 0
     yield Records.from_rows(headers, chunk)

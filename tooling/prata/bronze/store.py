@@ -81,7 +81,7 @@ def manifest_texts(project: Project, entity: Entity) -> list[str]:
 
 
 def _sound_manifests(project: Project, entity: Entity) -> Iterator[tuple[Manifest, str]]:
-    folder = entity_folder(project, entity)
+    folder = location(project, entity)
     for batch_id in batch_ids(project, entity):
         path = f"{folder}{os.sep}{batch_id}{os.sep}{MANIFEST_FILE}"  # A Path would cost as much as the read.
         with suppress(FileNotFoundError, AttributeError, KeyError, TypeError, ValueError):

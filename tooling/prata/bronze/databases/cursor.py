@@ -40,7 +40,7 @@ def _position(text: str, is_typed: bool) -> Position | None:
     return Decimal(text) if is_typed and _NUMBER.fullmatch(text) else None
 
 
-class Reach:
+class CursorTracker:
     """Watches the rows that land, for the manifest's `cursor`."""
 
     def __init__(self, entity: Entity, source: DatabaseSource) -> None:

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from prata.bronze import store
 from prata.bronze.databases.connection import connect
-from prata.bronze.databases.cursor import Reach, Window, cursor_column, next_window
+from prata.bronze.databases.cursor import CursorTracker, Window, cursor_column, next_window
 from prata.bronze.databases.rows import read_rows
 from prata.bronze.environment import expand_variables
 from prata.bronze.limits import Unreadable
@@ -26,24 +26,24 @@ _CLOSING_SEMICOLON = re.compile(r";[\s;]*(--[^\n']*\s*)*\Z")
 
 def land_extract(project: Project, entity: Entity, source: DatabaseSource, load_id: str) -> Manifest | Skipped:
     is_incremental = entity.load_type == "incremental"
-    reach = Reach(entity, source) if is_incremental and source.cursor_column else None
+    tracker = CursorTracker(entity, source) if is_incremental and source.cursor_column else None
     name = f"query:{entity.source_system}.{entity.name}"
     with open_writer(project, entity, load_id) as writer, writer.stage(name) as batch:
         earlier = [manifest for manifest in store.read_manifests(project, entity) if manifest.kind == "data"]
         project.progress(f"{entity.id}: extracting from {entity.source_system}")
         content = hashlib.sha256()
         try:
-            for records in _new_records(project, entity, source, earlier, has_cursor=reach is not None):
-                if reach:
-                    reach.watch(records)
+            for records in _new_records(project, entity, source, earlier, has_cursor=tracker is not None):
+                if tracker:
+                    tracker.watch(records)
                 batch.add(records)
                 content.update(_hash_bytes(records))
         except Unreadable as error:
             raise DataError(f"{entity.place}: {entity.id} cannot be extracted: {error}") from None
-        is_repeat = not reach and bool(earlier) and earlier[-1].source_file_hash == content.hexdigest()
+        is_repeat = not tracker and bool(earlier) and earlier[-1].source_file_hash == content.hexdigest()
         if is_incremental and (is_repeat or not batch.record_count):
             return Skipped(name, "it has nothing new", is_landed=True)
-        return batch.commit(source_file_hash=content.hexdigest(), cursor=reach.notes if reach else {})
+        return batch.commit(source_file_hash=content.hexdigest(), cursor=tracker.notes if tracker else {})
 
 
 def _new_records(

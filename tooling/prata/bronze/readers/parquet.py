@@ -11,10 +11,8 @@ from pyarrow import types
 from prata.bronze.cells import cell_text, number_text, typed_columns
 from prata.bronze.limits import MAX_RECORD_BYTES, MIB, Unreadable, check_column_count
 from prata.bronze.readers.request import ReadRequest
-from prata.bronze.records import Records
+from prata.bronze.records import CHUNK_BYTES, CHUNK_CELLS, Records
 
-_CHUNK_BYTES = 8 * MIB
-_CHUNK_CELLS = 200_000
 _TYPED = (types.is_integer, types.is_floating, types.is_decimal, types.is_boolean, types.is_date, types.is_timestamp)
 
 
@@ -44,7 +42,7 @@ def _chunk_rows(group: pq.RowGroupMetaData) -> int:
         raise Unreadable(
             f"its records are longer than {MAX_RECORD_BYTES // MIB} MiB, which is the limit. Shorten them."
         )
-    return max(1, min(_CHUNK_BYTES // row_bytes, _CHUNK_CELLS // int(group.num_columns), 20_000))
+    return max(1, min(CHUNK_BYTES // row_bytes, CHUNK_CELLS // int(group.num_columns), 20_000))
 
 
 def _records(batch: pa.RecordBatch) -> Records:

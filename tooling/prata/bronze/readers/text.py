@@ -12,17 +12,12 @@ import pyarrow.compute as pc
 from prata.bronze.limits import MAX_RECORD_BYTES, MIB, Unreadable, record_too_long
 from prata.bronze.readers.request import ReadRequest
 
-BLOCK_BYTES = 2 * MIB
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+BLOCK_BYTES = _SAMPLE_BYTES = 2 * MIB
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _ASCII = bytes(range(128))
 # Windows reads the five bytes that cp1252 leaves out as Latin-1 does.
 _CP1252 = "".join(bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(256))
-_TABLES = {"cp1252": _CP1252} | {name: bytes(range(256)).decode(name) for name in ("cp850", "mac_roman")}
+_CODE_PAGES = {"cp1252": _CP1252} | {name: bytes(range(256)).decode(name) for name in ("cp850", "mac-roman")}
 _LETTERS = "áàâãäçéèêëíîïñóôõöúùûü"
 _USUAL = frozenset(_LETTERS + _LETTERS.upper() + "ßºª°§²³½¼´«»¿¡€£©®™–—‘’“”…•·×±µ\xa0")
 _LATIN_UTF8 = re.compile(rb"[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]|\xef\xbb\xbf")
@@ -32,14 +27,13 @@ _BINARY = re.compile(r"[\x00-\x08\x0e-\x19]")
 
 def utf8_chunks(path: Path, request: ReadRequest, line_ends: bytes = b"\n\r") -> Iterator[bytes]:
     """Each chunk but the last ends after one of the bytes `line_ends`. No byte order mark is left at the start."""
-    head = next(_blocks(path), b"")
-    blocks = _blocks(path)
-    encoding = _stated_encoding(head, request.settings.encoding)
-    request.found["encoding"] = encoding or "utf-8"
-    if encoding:
-        chunks = _whole_lines((text.encode() for text in codecs.iterdecode(blocks, encoding, "replace")), line_ends)
+    stated = _stated_encoding(path, request.settings.encoding)
+    encoding = request.found["encoding"] = stated or _detected_encoding(path, line_ends)
+    blocks = _blocks(path, BLOCK_BYTES)
+    if stated or encoding.startswith(("utf-16", "utf-32")):
+        chunks = _whole_lines(map(str.encode, codecs.iterdecode(blocks, encoding, "replace")), line_ends)
     else:
-        chunks = map(_Guesser(request).to_utf8, _whole_lines(blocks, line_ends))
+        chunks = (_as_utf8(chunk, encoding) for chunk in _whole_lines(blocks, line_ends))
     first = next(chunks, b"")
     while first.startswith(codecs.BOM_UTF8):
         first = first.removeprefix(codecs.BOM_UTF8)
@@ -48,29 +42,74 @@ def utf8_chunks(path: Path, request: ReadRequest, line_ends: bytes = b"\n\r") ->
     yield from chunks
 
 
-def _blocks(path: Path) -> Iterator[bytes]:
+def _blocks(path: Path, size: int) -> Iterator[bytes]:
     with path.open("rb") as stream:
-        while block := stream.read(BLOCK_BYTES):
+        while block := stream.read(size):
             yield block
 
 
-def _stated_encoding(head: bytes, setting: str | None) -> str | None:
-    """From the byte order mark, the contract, or the zero bytes of UTF-16; None for UTF-8 or a one-byte encoding."""
-    if marked := next((name for mark, name in _MARKS if head.startswith(mark)), None):
-        return marked
-    even, odd = head[:2000:2].count(0), head[1:2000:2].count(0)
-    wide = abs(even - odd) > len(head[:2000]) // 4
-    unmarked = ("utf-16-be" if even > odd else "utf-16-le") if wide else None
+def _stated_encoding(path: Path, setting: str | None) -> str | None:
+    """A byte order mark wins over the setting."""
     if not setting:
-        return unmarked
+        return None
     try:
         "".encode(setting)
         name = codecs.lookup(setting).name
     except LookupError:
         raise Unreadable(f"`file.encoding: {setting}` is not an encoding. Try utf-8, cp1252 or utf-16.") from None
+    head = next(_blocks(path, 4), b"")
     if head.startswith(codecs.BOM_UTF8):
         return "utf-8"
-    return {"utf-16": unmarked or "utf-16-le", "utf-32": "utf-32-le"}.get(name, name)
+    order = "be" if head.startswith(b"\0") else "le"
+    return None if head.startswith(_MARKS) else f"{name}-{order}" if name in ("utf-16", "utf-32") else name
+
+
+def _detected_encoding(path: Path, line_ends: bytes) -> str:
+    """From the first block that is not plain ASCII."""
+    blocks = _whole_lines(_blocks(path, _SAMPLE_BYTES), line_ends)
+    sample = next((block for block in blocks if not block.isascii() or 0 in block[:64]), b"")
+    encoding, *others = allowed = _allowed_encodings(sample)
+    if others:
+        import chardet
+
+        shown = sample[: len(sample) // 4 * 4] or sample  # Or a UTF-32 mark is taken for UTF-16's.
+        found = chardet.detect(shown, include_encodings=allowed, no_match_encoding=encoding, compat_names=False)
+        encoding = found["encoding"] or encoding
+    start = sample[:200_000]
+    if encoding in _CODE_PAGES and len(b"".join(_FOREIGN_WORD.findall(start))) > max(20, len(_non_ascii(start)) / 2):
+        raise Unreadable("it is in neither UTF-8 nor a Western encoding. Set `file.encoding`, as in cp1251.")
+    return encoding
+
+
+def _allowed_encodings(sample: bytes) -> list[str]:
+    """Given a free choice, chardet takes UTF-8 with one odd byte for cp850, and cp850 in capitals for Mac Roman.
+
+    It also takes a few stray zero bytes for UTF-16, and UTF-16 with no-break spaces for binary.
+    """
+    if sample.startswith(_MARKS):
+        return ["utf-16", "utf-32"]
+    even, odd_places = sample[:2000:2].count(0), sample[1:2000:2].count(0)
+    if abs(even - odd_places) > len(sample[:2000]) // 4:
+        return ["utf-16-be" if even > odd_places else "utf-16-le"]
+    readable = sample.decode(errors="ignore").encode()
+    stray = len(sample) - len(readable)
+    if _count_latin_utf8(sample) >= stray or len(_non_ascii(readable)) > 4 * stray:
+        return ["utf-8"]
+    counts = Counter(_non_ascii(sample)[:20_000])
+    odd = {
+        name: sum(count for byte, count in counts.items() if table[byte] not in _USUAL) / counts.total()
+        for name, table in _CODE_PAGES.items()
+    }
+    is_nonsense = len(counts) > 2 and odd["cp1252"] > 0.2
+    return [name for name in odd if is_nonsense and odd[name] <= 0.02] or ["cp1252"]
+
+
+def _non_ascii(data: bytes) -> bytes:
+    return data.translate(None, _ASCII)
+
+
+def _count_latin_utf8(data: bytes) -> int:
+    return int(pc.count_substring_regex(pa.scalar(data), _LATIN_UTF8.pattern.decode()).as_py())
 
 
 def _whole_lines(blocks: Iterable[bytes], line_ends: bytes) -> Iterator[bytes]:
@@ -96,34 +135,18 @@ def _refuse_binary(first: bytes) -> None:
         raise Unreadable("it is not text, nor a workbook, Parquet, gzip or zip. Narrow `path`, or set `file.format`.")
 
 
-class _Guesser:
-    """UTF-8 until a byte says otherwise. Files joined from several exports mix encodings, so lines are judged too."""
-
-    def __init__(self, request: ReadRequest) -> None:
-        self._found = request.found
-        self._table: str | None = None
-        self._seen_utf8 = False
-
-    def to_utf8(self, block: bytes) -> bytes:
-        if block.isascii():
-            return block
-        if self._table is None and _is_utf8(block):
-            self._seen_utf8 = True
-            return block
-        latin_utf8 = pc.count_substring_regex(pa.scalar(block), _LATIN_UTF8.pattern.decode()).as_py()
-        if self._table is None and (self._seen_utf8 or _is_mostly_utf8(block, latin_utf8)):
-            self._seen_utf8 = True
-            return block.decode(errors="prata_stray_bytes").encode()
-        if self._table is None:
-            self._found["encoding"] = name = _one_byte_encoding(block)
-            self._table = _TABLES[name]
-        table = self._table
-        if not latin_utf8:
-            return codecs.charmap_decode(block, "strict", table)[0].encode()  # type: ignore[arg-type]
-        return b"".join(
-            line if _LATIN_UTF8.search(line) and _is_utf8(line) else "".join(table[byte] for byte in line).encode()
-            for line in block.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True)
-        )
+def _as_utf8(lines: bytes, encoding: str) -> bytes:
+    """Files joined from several exports mix encodings, so a line of UTF-8 stays one in any of them."""
+    if encoding == "utf-8":
+        return lines if _is_utf8(lines) else lines.decode(errors="prata_stray_bytes").encode()
+    has_utf8 = _count_latin_utf8(lines)
+    parts = lines.removeprefix(codecs.BOM_UTF8).splitlines(keepends=True) if has_utf8 else [lines]
+    return b"".join(
+        part
+        if has_utf8 and _LATIN_UTF8.search(part) and _is_utf8(part)
+        else codecs.charmap_decode(part, "strict", _CODE_PAGES[encoding])[0].encode()  # type: ignore[arg-type]
+        for part in parts
+    )
 
 
 def _is_utf8(data: bytes) -> bool:
@@ -132,12 +155,6 @@ def _is_utf8(data: bytes) -> bool:
     except pa.ArrowInvalid:
         return False
     return True
-
-
-def _is_mostly_utf8(block: bytes, latin_utf8: int) -> bool:
-    readable = block.decode(errors="ignore").encode()
-    stray = len(block) - len(readable)
-    return latin_utf8 >= stray or len(readable.translate(None, _ASCII)) > 4 * stray
 
 
 def _read_stray_bytes(error: UnicodeError) -> tuple[str, int]:
@@ -151,17 +168,3 @@ def _read_stray_bytes(error: UnicodeError) -> tuple[str, int]:
 
 
 codecs.register_error("prata_stray_bytes", _read_stray_bytes)
-
-
-def _one_byte_encoding(block: bytes) -> str:
-    """cp1252, unless it makes nonsense of what Excel's "MS-DOS" or "Macintosh" CSV reads as plain Latin letters."""
-    sample = block.translate(None, _ASCII)[:20_000]
-    if sum(map(len, _FOREIGN_WORD.findall(block[:200_000]))) > max(
-        20, len(block[:200_000].translate(None, _ASCII)) / 2
-    ):
-        raise Unreadable("it is in neither UTF-8 nor a Western encoding. Set `file.encoding`, as in cp1251.")
-    counts = Counter(sample)
-    odd = {name: sum(n for byte, n in counts.items() if table[byte] not in _USUAL) for name, table in _TABLES.items()}
-    best = min(odd, key=odd.__getitem__)
-    is_clear = len(counts) > 2 and odd["cp1252"] > len(sample) / 5 and odd[best] <= len(sample) / 50
-    return best if is_clear else "cp1252"
