@@ -88,6 +88,13 @@ def test_a_contracts_sql_gives_what_it_does_on_duckdb(spark, expression):
         assert user_sql.on_spark(warehouse, expression) == user_sql.on_duckdb(expression)
 
 
+@pytest.mark.parametrize("count", [0, 10_000])
+def test_records_become_a_select_of_text(spark, count):
+    with open_warehouse(spark.project) as warehouse:
+        found = warehouse.query(warehouse.records_sql([{"a": "d'ação ${x}"}] * count, ["a", "b"]))
+    assert (found.columns, found.rows) == (("a", "b"), [("d'ação ${x}", None)] * count)
+
+
 def test_a_transform_runs_translated_or_says_why_not(spark):
     def transformed(transform):
         column = with_spark_sql({"name": "cpf", "transform": transform}, "transform")

@@ -48,9 +48,7 @@ def test_what_would_mean_something_else_is_refused(expression, words):
 
 
 def test_sqlglot_is_imported_only_for_sql():
-    code = (
-        "import sys, prata.generate.rules as r; r.with_spark_sql({}, 'x'); assert 'sqlglot' not in sys.modules"
-    )
+    code = "import sys, prata.generate.rules as r; r.with_spark_sql({}, 'x'); assert 'sqlglot' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 import sqlglot
-from sqlglot import exp
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenType, exp
 
 from prata.support.sql_text import spark_text_literal
 

@@ -3,6 +3,7 @@
 import re
 import shutil
 import tempfile
+from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -147,8 +148,10 @@ def _plain(value: object) -> object:
 
 
 def _from_json(records: str, types: Mapping[str, str]) -> str:
+    """In base64, since each escape in a literal makes Spark read all the rest of it again."""
+    text = f"cast(unbase64('{b64encode(records.encode()).decode()}') as string)"
     fields = ", ".join(f"`{name}`: {kind}" for name, kind in types.items())
-    return f"select * from inline(from_json({literal(records)}, 'array<struct<{fields}>>'))"
+    return f"select * from inline(from_json({text}, 'array<struct<{fields}>>'))"
 
 
 def _manifests_sql(texts: Sequence[str]) -> str:

@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date, datetime
 from itertools import pairwise
 
-from sqlglot import TokenError, tokenize
-from sqlglot.tokens import Token, TokenType
+from sqlglot import Token, TokenError, TokenType, tokenize
 
 from prata.engines.base import QueryError
 from prata.support.sql_text import spark_text_literal
