@@ -1,38 +1,10 @@
-{# A generated model's rules, with the defaults and all that follows from them. #}
+{# A generated model's rules, with the names that depend on the target. #}
 {% macro prata_entity(rules) %}
-  {% set entity = {
-    'key_columns': [], 'order_by': [], 'partition_by': [], 'ignore_columns': [], 'track_columns': none, 'delete_when': none,
-    'reading': {}, 'evolved': [], 'null_values': none
-  } %}
-  {% do entity.update(rules) %}
-  {% set is_full = entity.load_type == 'full' %}
-  {% set keeps_history = entity.strategy in ['scd2', 'versioned_append'] %}
-  {% set sweeps = is_full and entity.strategy in ['merge', 'scd2'] %}
-  {% set ordering = entity.order_by | rejectattr(0, 'eq', '_metadata_row_number') | list %}
-  {% set by_content = entity.strategy == 'append_dedup' and not entity.key_columns %}
-  {% set ordered_columns = ordering | map(attribute=0) | select('in', entity.columns | map(attribute='name') | list) | unique | list %}
-
-  {% do entity.update({
-    'id': entity.domain ~ '.' ~ entity.name,
-    'table': prata_table(entity.domain, entity.name),
-    'own_rows': prata_rows_of(entity.domain, entity.name),
-    'bronze_folder': prata_settings().bronze_root.rstrip('/') ~ '/' ~ entity.bronze_schema ~ '/' ~ entity.name,
-    'is_full': is_full,
-    'keeps_history': keeps_history,
-    'sweeps': sweeps,
-    'by_content': by_content,
-    'identity': ['_metadata_silver_row_hash'] if by_content else [] if entity.strategy == 'append' else entity.key_columns,
-    'ordering': ordering,
-    'ordered_columns': ordered_columns,
-    'line_order': entity.order_by | selectattr(0, 'eq', '_metadata_row_number') | map(attribute=1) | first | default(none),
-    'dated_by': none if not keeps_history else '_metadata_as_of' if is_full or not ordering else ordering[0][0],
-    'shadow_name': 'shadow__' ~ entity.domain ~ '__' ~ entity.name,
-  }) %}
-  {#- The shadow keeps what Silver does not show and a late row needs: tombstones and collapsed repeats.
-      Snapshots need none, since a late one is replayed from Bronze. #}
-  {% set has_shadow = not is_full if keeps_history else entity.delete_when and not sweeps %}
-  {% do entity.update({'shadow': prata_table('control', entity.shadow_name) if has_shadow else none}) %}
-  {% do return(entity) %}
+  {% do return(dict(
+    rules, evolved=[], table=prata_table(rules.domain, rules.name), own_rows=prata_rows_of(rules.domain, rules.name),
+    shadow=prata_table('control', rules.shadow_name) if rules.has_shadow else none,
+    bronze_folder=prata_settings().bronze_root.rstrip('/') ~ '/' ~ rules.bronze_schema ~ '/' ~ rules.name,
+  )) %}
 {% endmacro %}
 
 {# The contract's columns, then those carried by schema evolution. #}

@@ -10,64 +10,60 @@
   {% do return(built) %}
 {% endmaterialization %}
 
+{# Returns how many batches it took. #}
+{% macro prata_load(entity) %}
+  {% set is_in_doubt = prata_heal(entity, prata_take_lease(entity)) %}
+  {% set entity = prata_with_manifests(entity) %}
+  {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
+  {% set has_tables = stored_columns and (not entity.shadow or prata_table_columns('control', entity.shadow_name)) %}
+  {% set work = prata_fetch(prata_work_sql(entity, entity.manifests, prata_table('control'), has_tables and entity.table, false))[0] %}
+  {% set done = prata_take_batches(entity, work, stored_columns, has_tables, is_in_doubt)
+    if work.has_work or is_in_doubt or should_full_refresh() else {'attempts': 0, 'warning': entity.loaded.warning} %}
+  {% do log(entity.id ~ ': warning: ' ~ done.warning, info=true) if done.warning %}
+  {% do prata_audit(entity, done.warning, done.get('since')) %}
+  {% do prata_release_lease(entity) %}
+  {% do return(done.attempts) %}
+{% endmacro %}
+
+{% macro prata_take_batches(entity, work, stored_columns, has_tables, is_in_doubt) %}
+  {% set asked = prata_requested_modes(entity) if work.requests else {} %}
+  {% set lost = prata_guard_against_lost_batches(entity, asked) if work.lost_batches else [] %}
+  {% set extent = prata_extent(entity, asked, has_tables) %}
+  {% set started = prata_now() %}
+
+  {% set entity = prata_with_pending(entity, 'changed' if extent.mode == 'increment' else 'all', extent.get('reason')) %}
+  {% set attempts = prata_start_attempts(entity, work, stored_columns, started) %}
+
+  {% set entity = prata_with_outcomes(entity) %}
+  {% set changed = prata_batches(entity, 'has_moved or is_replaced <> former_is_replaced' ~ (' or is_resent' if is_in_doubt else '')) %}
+  {% do prata_guard_against_rule_change(entity, changed, asked) %}
+
+  {% do prata_renew_lease(starts_writing=true) %}
+  {% do prata_begin() %}
+  {% do prata_write_silver(entity, changed, stored_columns, 'rebuild' if is_in_doubt else extent.mode) %}
+  {% set now = prata_now() %}
+  {% do prata_write_quarantine(entity, changed, now, is_in_doubt) %}
+  {% do prata_store_ledger(entity, now, lost) %}
+  {% if changed or asked or is_in_doubt or extent.mode != 'increment' %}
+    {% do prata_update_entity(entity, {
+      'transformation_version': prata_literal(entity.version), 'loaded_at': prata_timestamp(now),
+      'row_count': prata_fetch('select count(*) as row_count from ' ~ entity.table)[0].row_count,
+    }) %}
+  {% endif %}
+  {% do prata_upsert_rows(prata_loads_name(), entity, 'silver_tech_load_id', prata_attempts_sql(entity, started, now)) if attempts %}
+  {% do prata_close_requests(entity, now) if asked or is_in_doubt %}
+  {% do prata_commit() %}
+
+  {% set was_sound = extent.mode == 'increment' and entity.loaded.get('duplicate_keys') == 0 %}
+  {% do return({'attempts': attempts, 'warning': prata_unseen_columns_warning(entity), 'since': started if attempts and was_sound else none}) %}
+{% endmacro %}
+
 {# A load has transactions of its own, so every hook runs outside them, whichever kind it is. #}
 {% macro prata_run_hooks(hooks) %}
   {% for hook in hooks %}
     {% set sql = render(hook.sql) | trim %}
     {% do prata_execute(sql) if sql %}
   {% endfor %}
-{% endmacro %}
-
-{% macro prata_load(entity) %}
-  {% set abandoned = prata_take_lease(entity) %}
-  {% set survey = prata_survey(entity) %}
-  {% set memory = prata_recall(entity) %}
-  {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
-  {% do prata_guard_against_lost_batches(entity, survey, memory) %}
-  {% set is_in_doubt = prata_heal_memory(entity, memory, abandoned) %}
-  {% set extent = prata_extent(entity, memory, stored_columns) %}
-  {% do prata_mark_pending(survey.batches, memory, extent) %}
-  {% set pending = survey.batches | selectattr('is_pending') | list %}
-  {% set attempted = pending | rejectattr('withdrawn') | list %}
-  {% do prata_start_attempts(entity, attempted, memory, stored_columns) %}
-
-  {% if pending or memory.requests or is_in_doubt or extent.mode != 'increment' %}
-    {% set read = prata_assess(entity, survey.batches) %}
-    {% do prata_guard_against_rule_change(entity, survey.batches, memory) %}
-
-    {% do prata_renew_lease(starts_writing=true) %}
-    {% do prata_begin() %}
-    {% do prata_write_silver(entity, survey.batches, read, stored_columns, 'rebuild' if is_in_doubt else extent.mode) %}
-    {% set now = prata_now() %}
-    {% do prata_write_quarantine(entity, survey.batches, read, now, is_in_doubt) %}
-    {% do prata_remember_batches(entity, survey, now) %}
-    {% do prata_remember_entity(entity, {
-      'transformation_version': prata_literal(entity.version), 'loaded_at': prata_timestamp(now),
-      'row_count': prata_fetch('select count(*) as row_count from ' ~ entity.table)[0].row_count,
-    }) %}
-    {% do prata_write_attempts(entity, attempted, now) %}
-    {% do prata_close_requests(entity, now) if memory.requests or is_in_doubt %}
-    {% do prata_commit() %}
-  {% endif %}
-
-  {% set warning = prata_unseen_columns_warning(entity, survey.batches) %}
-  {% do log(entity.id ~ ': warning: ' ~ warning, info=true) if warning %}
-  {% set was_sound = extent.mode == 'increment' and memory.entity.get('duplicate_keys') == 0 %}
-  {% do prata_audit(entity, warning, attempted[0].started_at if attempted and was_sound else none) %}
-  {% do prata_release_lease(entity) %}
-  {% do return(attempted | length) %}
-{% endmacro %}
-
-{# Judges the pending batches and settles the standing of all. Writes nothing; returns what was read. #}
-{% macro prata_assess(entity, batches) %}
-  {% set pending = batches | selectattr('is_pending') | list %}
-  {% do prata_take_census(entity, pending | rejectattr('withdrawn') | list) %}
-  {% do prata_stage_catalog(entity, batches) %}
-  {% do entity.update({'evolved': prata_evolved_columns(batches | rejectattr('withdrawn') | rejectattr('hold'))}) %}
-  {% set read = prata_judge(entity, pending) %}
-  {% do prata_settle_standing(entity, batches) %}
-  {% do entity.update({'evolved': prata_evolved_columns(batches | selectattr('outcome', 'eq', 'accepted') | rejectattr('is_replaced'))}) %}
-  {% do return(read) %}
 {% endmacro %}
 
 {# Where a project's own generate_schema_name puts the model elsewhere, a view there leads to the table. #}

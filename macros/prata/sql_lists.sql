@@ -27,16 +27,13 @@
   {{ prata_is_among('batch_id', batches | map(attribute='batch_id') | list) }}
 {%- endmacro %}
 
-{% macro prata_pluck(records, names) %}
-  {% set plucked = [] %}
-  {% for record in records %}
-    {% set fields = {} %}
-    {% for name in names %}{% do fields.update({name: record.get(name)}) %}{% endfor %}
-    {% do plucked.append(fields) %}
-  {% endfor %}
-  {% do return(plucked) %}
-{% endmacro %}
-
 {% macro prata_timestamp(moment) -%}
   cast('{{ moment }}' as {{ prata_type('timestamp') }})
 {%- endmacro %}
+
+{# A map's values as SQL. #}
+{% macro prata_literals(values) %}
+  {% set literals = [] %}
+  {% for name, value in values.items() %}{% do literals.append((name, prata_literal(value))) %}{% endfor %}
+  {% do return(dict(literals)) %}
+{% endmacro %}

@@ -30,7 +30,7 @@
         {{ '(select count(*) from (' ~ rows ~ ') as found)' if rows else 0 }} as {{ name }}{{ ', ' if not loop.last }}
       {% endfor %}
   {% endset %}
-  {% do prata_remember_entity(entity, dict(
+  {% do prata_update_entity(entity, dict(
     prata_fetch(sql)[0],
     mistyped_columns=mistyped | length, model_version=prata_literal(entity.version), min_quality_score=entity.min_quality_score,
     error_message='null', warning=prata_literal(warning),

@@ -1,23 +1,23 @@
-{# An unmounted or half-copied Bronze must not pass for an empty one. #}
-{% macro prata_guard_against_lost_batches(entity, survey, memory) %}
-  {% set present = dict.fromkeys((survey.batches + survey.decisions) | map(attribute='batch_id')) %}
-  {% set lost = memory.batches | reject('in', present) | list %}
-  {% if lost and 'rebuild' not in memory.requests | map(attribute='mode') and not should_full_refresh() %}
+{# An unmounted or half-copied Bronze must not pass for an empty one. Returns the batches that a rebuild goes on without. #}
+{% macro prata_guard_against_lost_batches(entity, asked) %}
+  {% set lost = prata_fetch('select batch_id from ' ~ entity.known ~ ' as known anti join ' ~ entity.manifests ~ ' as landed using (batch_id) order by 1') %}
+  {% if 'rebuild' not in asked and not should_full_refresh() %}
     {% do prata_give_up(entity, entity.bronze_folder ~ ' lacks ' ~ lost | length
       ~ ' of the batches that ' ~ entity.id ~ ' was loaded from, such as '
-      ~ lost[0] ~ '. Restore them, or run `prata reprocess ' ~ entity.id ~ ' --rebuild --reason TEXT` to go on without them.') %}
+      ~ lost[0].batch_id ~ '. Restore them, or run `prata reprocess ' ~ entity.id ~ ' --rebuild --reason TEXT` to go on without them.') %}
   {% endif %}
+  {% do return(lost) %}
 {% endmacro %}
 
-{% macro prata_guard_against_rule_change(entity, batches, memory) %}
-  {% if memory.entity.get('transformation_version') == entity.version or 'rule_change' in memory.requests | map(attribute='mode') %}
+{% macro prata_guard_against_rule_change(entity, batches, asked) %}
+  {% if entity.loaded.get('transformation_version') == entity.version or 'rule_change' in asked %}
     {% do return(none) %}
   {% endif %}
   {% set newly_held = batches | selectattr('former_outcome', 'eq', 'accepted') | selectattr('reason') | rejectattr('is_replaced') | list %}
   {% if newly_held %}
     {% set first = newly_held[0] %}
     {% do prata_give_up(entity, 'The changed rules would hold ' ~ newly_held | length ~ (' batches' if newly_held[1:] else ' batch')
-      ~ ' accepted before, so ' ~ entity.id ~ ' stays under the old ones. ' ~ first.source_file ~ ': ' ~ first.reason ~ ': ' ~ first.message
+      ~ ' accepted before, so ' ~ entity.id ~ ' stays under the old ones. ' ~ first._metadata_source_file ~ ': ' ~ first.reason ~ ': ' ~ first.message
       ~ ' See what would change with `prata plan ' ~ entity.id
       ~ '`; then undo the edit, or run `prata reprocess ' ~ entity.id ~ ' --rule-change --reason TEXT`.') %}
   {% endif %}

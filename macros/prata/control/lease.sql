@@ -58,10 +58,8 @@
 {% macro prata_claim(lease) %}
   {% set seconds = env_var('PRATA_LEASE_SECONDS', '') | int or 60 %}
   {% do lease.update({'claims': lease.claims + 1, 'renew_at': prata_real_time(seconds / 2), 'expires_at': prata_real_time(seconds)}) %}
-  {% set claim = dict(
-    lease, domain=lease.entity.domain, entity=lease.entity.name, holder=invocation_id, transformation_version=lease.entity.version
-  ) %}
-  {% do adapter.execute('insert into ' ~ prata_table('control', 'leases') ~ ' ' ~ prata_own_rows_sql('control.leases', [claim])) %}
+  {% set claim = dict(lease, domain=lease.entity.domain, entity=lease.entity.name, holder=invocation_id, transformation_version=lease.entity.version) %}
+  {% do adapter.execute(prata_insert_records_sql('control.leases', [claim])) %}
 {% endmacro %}
 
 {% macro prata_claims_on(entity) %}

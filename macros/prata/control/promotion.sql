@@ -43,13 +43,10 @@
 
 {# An entity whose model is gone keeps its table and its history, but nothing vouches for it any more. #}
 {% macro prata_retire_entities() %}
-  {% set modelled = {} %}
-  {% for node in graph.nodes.values() if node.config.materialized == 'prata_silver' %}
-    {% do modelled.update({(node.config.meta.prata.domain, node.config.meta.prata.name): true}) %}
-  {% endfor %}
+  {% set modelled = graph.nodes.values() | selectattr('config.materialized', 'eq', 'prata_silver') | map(attribute='config.meta.prata.id') | list %}
   {% set known = prata_fetch('select domain, entity from ' ~ prata_table('control', 'entities') ~ " where model_version <> 'retired'") %}
-  {% for row in known if (row.domain, row.entity) not in modelled %}
-    {% do prata_remember_entity({'own_rows': prata_rows_of(row.domain, row.entity)}, {'model_version': "'retired'"}) %}
+  {% for row in known if row.domain ~ '.' ~ row.entity not in modelled %}
+    {% do prata_update_entity({'own_rows': prata_rows_of(row.domain, row.entity)}, {'model_version': "'retired'"}) %}
   {% endfor %}
 {% endmacro %}
 

@@ -1,4 +1,5 @@
-{# The product's own tables, as {schema.name: {column: type}}. docs/tables.md describes them. #}
+{# The product's own tables, each with its columns, which are text unless they say otherwise. docs/tables.md describes them.
+   A new column takes a step in upgrades.sql. #}
 {% macro prata_own_tables() %}
   {% set counts = 'record_count_bronze:integer record_count_silver:integer'
     ~ ' record_count_duplicate:integer record_count_quarantine:integer' %}
@@ -11,8 +12,8 @@
     'control.batches':
       'domain entity batch_id kind source_file ingestion_at:timestamp as_of:timestamp'
       ~ ' outcome is_replaced:boolean is_blocking:boolean reason message ' ~ counts
-      ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp',
-    'control.reprocess_requests': 'domain entity silver_tech_load_id batch_id mode reason',
+      ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp bronze_signature',
+    'control.reprocess_requests': 'domain entity silver_tech_load_id batch_id mode reason requested_at:timestamp',
     'quarantine.records':
       'quarantine_id batch_id source_system domain entity record_original record_normalizado_parcial'
       ~ ' erro_detectado campo_com_erro regra_violada errors'
@@ -22,42 +23,43 @@
       ~ ' min_quality_score:double error_message warning'
       ~ ' mistyped_columns:integer duplicate_keys:integer rows_without_metadata:integer rows_breaking_contract:integer',
   } %}
-  {% if not prata_has_transactions() %}
-    {% do listed.update({
-      'control.leases': 'domain entity holder transformation_version is_writing:boolean started_at:timestamp expires_at:timestamp'
-    }) %}
-  {% endif %}
-  {% set tables = {} %}
-  {% for table, columns in listed.items() %}
-    {% set types = tables.setdefault(table, {}) %}
-    {% for column in columns.split() %}{% do types.update({column.partition(':')[0]: column.partition(':')[2] or 'string'}) %}{% endfor %}
-  {% endfor %}
-  {% do return(tables) %}
+  {% set leases = {'control.leases': 'domain entity holder transformation_version is_writing:boolean started_at:timestamp expires_at:timestamp'} %}
+  {% do return(listed if prata_has_transactions() else dict(listed, **leases)) %}
 {% endmacro %}
 
-{% macro prata_loads() %}{% do return(prata_table('control', 'control_silver_technical_loads')) %}{% endmacro %}
-
-{% macro prata_ensure_own_tables() %}
-  {% if prata_table_columns('control', 'promotion') %}{% do return(none) %}{% endif %}
-  {% do prata_begin() %}
-  {% for schema in ['control', 'quarantine'] %}{% do prata_create_schema(schema) %}{% endfor %}
-  {% for name, types in prata_own_tables().items() %}
-    {% set columns = {} %}
-    {% for column, type in types.items() %}{% do columns.update({column: prata_type(type)}) %}{% endfor %}
-    {% do prata_create_table(prata_table(*name.split('.')), columns, ['domain', 'entity']) %}
+{# A table's columns, with the engine's types. #}
+{% macro prata_own_types(name) %}
+  {% set engine = {'': prata_type('string'), 'integer': prata_type('integer'), 'timestamp': prata_type('timestamp')} %}
+  {% set types = [] %}
+  {% for column in prata_own_tables()[name].split() %}
+    {% set column_name, _, type = column.partition(':') %}
+    {% do types.append((column_name, engine.get(type, type))) %}
   {% endfor %}
-  {% do prata_execute('create or replace view ' ~ prata_table('control', 'promotion') ~ ' as ' ~ prata_promotion_sql()) %}
-  {% do prata_commit() %}
+  {% do return(dict(types)) %}
 {% endmacro %}
 
-{# Appends dicts to one of the product's tables. `shared` holds the values that all of them have. #}
+{% macro prata_loads_name() %}{% do return('control.control_silver_technical_loads') %}{% endmacro %}
+{% macro prata_loads() %}{% do return(prata_table(*prata_loads_name().split('.'))) %}{% endmacro %}
+
+{# The select list of one of the tables. `values` maps columns to SQL, and the others are null. #}
+{% macro prata_own_columns_sql(name, values) %}
+  select {% for column, type in prata_own_types(name).items() -%}
+    cast({{ values.get(column, 'null') }} as {{ type }}) as {{ column }}{{ ', ' if not loop.last }}
+  {%- endfor %}
+{% endmacro %}
+
+{% macro prata_insert_sql(name, rows) %}
+  insert into {{ prata_table(*name.split('.')) }} ({{ prata_names(prata_own_types(name)) }}) {{ rows }}
+{% endmacro %}
+
+{# The statement that appends dicts to one of the tables. `shared` holds the values that all of them have. #}
+{% macro prata_insert_records_sql(name, records, shared={}) %}
+  {% set own = prata_own_types(name) | list %}
+  {% set values = prata_literals(shared) %}
+  {% set rows = prata_records(records, dict.fromkeys(own, 'string')) %}
+  {{ prata_insert_sql(name, prata_own_columns_sql(name, dict(zip(own, own), **values)) ~ ' from (' ~ rows ~ ') as given') }}
+{% endmacro %}
+
 {% macro prata_insert_records(name, records, shared={}) %}
-  {% do prata_execute('insert into ' ~ prata_table(*name.split('.')) ~ ' ' ~ prata_own_rows_sql(name, records, shared)) if records %}
-{% endmacro %}
-
-{% macro prata_own_rows_sql(name, records, shared={}) %}
-  {% set types = prata_own_tables()[name] %}
-  {% set whole = [] %}
-  {% for record in records %}{% do whole.append(dict(record, **shared)) %}{% endfor %}
-  {% do return(prata_records(prata_pluck(whole, types), types)) %}
+  {% do prata_execute(prata_insert_records_sql(name, records, shared)) if records %}
 {% endmacro %}

@@ -1,5 +1,5 @@
-{# Selects `path` and `content` of each file in a folder's batches. Only manifests have content. #}
-{% macro prata_list_batch_files(folder) %}{% do return(adapter.dispatch('prata_list_batch_files')(folder)) %}{% endmacro %}
+{# Selects the `path`, `size`, `modified` (in seconds) and `content` of each file in a folder's batches. Only manifests have content. #}
+{% macro prata_bronze_files_sql(folder) %}{% do return(adapter.dispatch('prata_bronze_files_sql')(folder)) %}{% endmacro %}
 
 {# Spark would take a table's relative location to be under its own warehouse. `set` runs on the driver. #}
 {% macro prata_hadoop_path(path) %}

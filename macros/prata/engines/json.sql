@@ -11,3 +11,6 @@
 {% macro prata_json_array(items) %}
     {{ return("('[' || concat_ws(',', " ~ items | join(', ') ~ ") || ']')" if items else "'[]'") }}
 {% endmacro %}
+
+{# A struct of the named fields of a JSON object, each as text. They are all null if the text is no such object. #}
+{% macro prata_json_fields(text_sql, names) %}{% do return(adapter.dispatch('prata_json_fields')(text_sql, names)) %}{% endmacro %}

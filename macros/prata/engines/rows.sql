@@ -4,15 +4,15 @@
 {% macro prata_overwrite_rows(table, condition, rows) %}{% do adapter.dispatch('prata_overwrite_rows')(table, condition, rows) %}{% endmacro %}
 
 {# Adds an entity's rows to one of the product's tables, each in the place of the one that has its `key`. #}
-{% macro prata_upsert_rows(table, entity, key, rows) %}{% do adapter.dispatch('prata_upsert_rows')(table, entity, key, rows) %}{% endmacro %}
+{% macro prata_upsert_rows(name, entity, key, rows) %}{% do adapter.dispatch('prata_upsert_rows')(prata_table(*name.split('.')), entity, key, rows) %}{% endmacro %}
 
-{# Removes the doomed records from Silver or its shadow (a staged relation, 'all' or none) and adds the rows. #}
-{% macro prata_change_rows(table, names, doomed, rows) %}
-  {% if doomed == 'all' %}
+{# Removes the removed records from Silver or its shadow (a staged relation, 'all' or none) and adds the rows. #}
+{% macro prata_change_rows(table, names, removed, rows) %}
+  {% if removed == 'all' %}
     {% do prata_overwrite_rows(table, 'true', rows) %}
-  {% elif doomed %}
-    {% do adapter.dispatch('prata_change_rows')(table, names, doomed, rows, 'stored._metadata_row_number = doomed._metadata_row_number'
-      ~ ' and coalesce(stored._metadata_parent_batch_id, stored._metadata_batch_id) = doomed.batch_id') %}
+  {% elif removed %}
+    {% do adapter.dispatch('prata_change_rows')(table, names, removed, rows, 'stored._metadata_row_number = removed._metadata_row_number'
+      ~ ' and coalesce(stored._metadata_parent_batch_id, stored._metadata_batch_id) = removed.batch_id') %}
   {% elif rows %}
     {% do prata_execute('insert into ' ~ table ~ ' ' ~ rows) %}
   {% endif %}

@@ -11,6 +11,9 @@
   {% do return(rows) %}
 {% endmacro %}
 
+{# A query's first column, mapped to its second. #}
+{% macro prata_fetch_map(sql) %}{% do return(dict(adapter.execute(sql, fetch=true)[1].rows | map('list'))) %}{% endmacro %}
+
 {# Whether several tables can change together. Where they cannot, control/lease.sql takes the place of that. #}
 {% macro prata_has_transactions() %}{% do return(adapter.dispatch('prata_has_transactions')()) %}{% endmacro %}
 

@@ -1,5 +1,6 @@
-{% macro prata_table(schema, name) %}
-  {% set parts = ([target.database] if target.database else []) + [schema, name] %}
+{# A table's whole name; with no `name`, its schema's. #}
+{% macro prata_table(schema, name=none) %}
+  {% set parts = [target.database, schema, name] | select %}
   {% set quoted = [] %}
   {% for part in parts %}{% do quoted.append(adapter.quote(part)) %}{% endfor %}
   {% do return(quoted | join('.')) %}
@@ -9,8 +10,7 @@
 {% macro prata_table_columns(schema, name) %}{% do return(adapter.dispatch('prata_table_columns')(schema, name)) %}{% endmacro %}
 
 {% macro prata_create_schema(schema) %}
-  {% do prata_execute('create schema if not exists '
-    ~ (adapter.quote(target.database) ~ '.' if target.database else '') ~ adapter.quote(schema)) %}
+  {% do prata_execute('create schema if not exists ' ~ prata_table(schema)) %}
 {% endmacro %}
 
 {# `columns` maps names to the engine's types. Writers to different values of `parted_by` do not conflict. #}

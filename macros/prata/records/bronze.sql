@@ -1,38 +1,37 @@
-{#- Records travel under `_origin` (their batch's number in the catalog) and `_metadata_row_number`.
+{#- Records travel under `_origin` (their batch's number in the ledger) and `_metadata_row_number`.
     A corrected record has its original's, and its correction's batch id in `_correction`. #}
 
 {# Groups batches, or corrections, that can be read by one select. #}
-{% macro prata_group_by_layout(folders) %}
-  {% set groups = {} %}
-  {% for folder in folders %}
-    {% set has_typed = folder.manifest.get('has_typed_cells', true) %}
-    {% set group = groups.setdefault((tojson(folder.layout.sources), folder.layout.names | join(' '), has_typed), {
-      'layout': folder.layout, 'has_typed_cells': has_typed, 'files': []
-    }) %}
-    {% do group.files.extend(folder.files) %}
+{% macro prata_group_by_layout(entity, folders) %}
+  {% set groups = [] %}
+  {% for layout, alike in folders | groupby('layout') %}
+    {% for has_typed_cells, group in alike | groupby('has_typed_cells') %}
+      {% do groups.append({'layout': entity.layouts[layout], 'has_typed_cells': has_typed_cells, 'files': prata_files(group)}) %}
+    {% endfor %}
   {% endfor %}
-  {% do return(groups.values() | list) %}
+  {% do return(groups) %}
 {% endmacro %}
 
 {# Each relation that holds the batches' records, with its layout: as they came, or with corrections in their place. #}
 {% macro prata_bronze_relations(entity, batches, decided=none) %}
   {% set relations = [] %}
-  {% for group in prata_group_by_layout(batches) %}
+  {% for group in prata_group_by_layout(entity, batches) %}
     {% set sql %}
       select
-        bronze.*, catalog._origin, cast(null as {{ prata_type('string') }}) as _correction,
+        bronze.*, batch._origin, cast(null as {{ prata_type('string') }}) as _correction,
         {{ "coalesce(decided._kind = 'discard', false)" if decided else 'false' }} as _is_discarded
       from {{ prata_parquet(group.files) }} as bronze
-      join {{ entity.catalog }} as catalog on catalog._metadata_batch_id = bronze._metadata_batch_id
+      join {{ entity.batches }} as batch on batch._metadata_batch_id = bronze._metadata_batch_id
       {% if decided %}
-      left join {{ decided }} as decided on decided._origin = catalog._origin and decided._metadata_row_number = bronze._metadata_row_number
+      left join {{ decided }} as decided on decided._origin = batch._origin and decided._metadata_row_number = bronze._metadata_row_number
       where decided._kind is distinct from 'correction'
       {% endif %}
     {% endset %}
     {% do relations.append(dict(group, sql=sql)) %}
   {% endfor %}
 
-  {% for group in prata_group_by_layout(prata_corrections(entity, batches) if decided else []) %}
+  {% set corrections = prata_decisions(entity, batches) | selectattr('kind', 'eq', 'correction') | list if decided else [] %}
+  {% for group in prata_group_by_layout(entity, corrections) %}
     {% set sql %}
       select bronze.*, decided._origin, decided._decision as _correction, false as _is_discarded
       from {{ prata_parquet(group.files) }} as bronze
@@ -42,14 +41,6 @@
     {% do relations.append(dict(group, sql=sql)) %}
   {% endfor %}
   {% do return(relations) %}
-{% endmacro %}
-
-{% macro prata_corrections(entity, batches) %}
-  {% set corrections = batches | map(attribute='decisions') | sum(start=[]) | selectattr('kind', 'eq', 'correction') | list %}
-  {% for correction in corrections if not correction.layout %}
-    {% do correction.update({'layout': prata_layout(entity, correction.manifest.columns)}) %}
-  {% endfor %}
-  {% do return(corrections) %}
 {% endmacro %}
 
 {# The relations as one, with each Silver column's text as `raw_i`. #}

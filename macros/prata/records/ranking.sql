@@ -15,19 +15,19 @@
 {# The records that share the columns `by` with another, with their batch's metadata. Only these need sorting. #}
 {% macro prata_contested_sql(entity, records, by) %}
   select
-    records.*, catalog._delivery,
-    catalog._metadata_batch_id, catalog._metadata_ingestion_at, catalog._metadata_as_of, catalog._metadata_source_file
+    records.*, batch._delivery,
+    batch._metadata_batch_id, batch._metadata_ingestion_at, batch._metadata_as_of, batch._metadata_source_file
   from (
     select * from ({{ records }}) as records
     semi join (
       select {{ prata_names(by) }} from ({{ records }}) as records group by {{ prata_names(by) }} having count(*) > 1
     ) as repeated on {{ prata_same(by, 'records', 'repeated') }}
   ) as records
-  join {{ entity.catalog }} as catalog on catalog._origin = records._origin
+  join {{ entity.batches }} as batch on batch._origin = records._origin
 {% endmacro %}
 
 {# The valid records that do not survive their own batch: duplicates, and ties that nothing resolves (`_is_tie`). #}
-{% macro prata_fates_sql(entity, records) %}
+{% macro prata_duplicates_sql(entity, records) %}
   {% if not entity.identity %}
     {% do return('select _origin, _metadata_row_number, false as _is_tie from ' ~ records ~ ' where false') %}
   {% endif %}

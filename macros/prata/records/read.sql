@@ -1,9 +1,9 @@
 {#- Types the batches' records and deduplicates them within each batch. Returns the staged relations:
-    `records`, each with its `_errors`, and `fates`, the valid ones that do not survive.
+    `records`, each with its `_errors`, and `duplicates`, the valid ones that do not survive.
     `only`, a staged relation with the entity's identity columns, narrows the work to those keys. #}
 {% macro prata_read(entity, name, batches, only=none) %}
   {% set columns = prata_data_columns(entity) %}
-  {% set decided = prata_stage_decided(name, batches) %}
+  {% set decided = prata_stage_decided(entity, name, batches) %}
   {% set relations = prata_bronze_relations(entity, batches, decided) %}
   {% set reading = dict(entity.reading, has_typed_cells=relations | selectattr('has_typed_cells') | list | length > 0) %}
 
@@ -27,7 +27,7 @@
   {% set records = prata_stage(name ~ '_records', prata_typed_sql(entity, reading, raw.sql, evidence)) %}
   {% do return({
     'batches': batches, 'columns': columns, 'relations': relations, 'records': records,
-    'fates': prata_stage(name ~ '_fates', prata_fates_sql(entity, records)),
+    'duplicates': prata_stage(name ~ '_duplicates', prata_duplicates_sql(entity, records)),
   }) %}
 {% endmacro %}
 
@@ -62,7 +62,7 @@
         {{ keep | join(', ') }}
       from ({{ prata_values_sql(columns, reading, '(' ~ raw ~ ')', evidence, keep) }}) as valued
     ) as named
-    {% if '_metadata_' in (entity.delete_when or '') | lower %}join {{ entity.catalog }} as catalog using (_origin){% endif %}
+    {% if '_metadata_' in (entity.delete_when or '') | lower %}join {{ entity.batches }} as batch using (_origin){% endif %}
   ) as marked
 {% endmacro %}
 
@@ -79,6 +79,6 @@
 {% macro prata_survivors_sql(entity, read, batches) %}
   select {{ prata_names(prata_record_columns(entity), 'records') }}
   from {{ read.records }} as records
-  anti join {{ read.fates }} as fates on {{ prata_same_record('records', 'fates') }}
+  anti join {{ read.duplicates }} as duplicates on {{ prata_same_record('records', 'duplicates') }}
   where records._errors is null and records.{{ prata_from_batches(batches) }}
 {% endmacro %}

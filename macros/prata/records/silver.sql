@@ -26,7 +26,7 @@
   {% do return(prata_hash(prata_fields(entity, tracked) or constant, prata_fields(entity, entity.evolved))) %}
 {% endmacro %}
 
-{# A table's metadata columns, as [name, type, expression over a record joined to the catalog]. #}
+{# A table's metadata columns, as [name, type, expression over a record joined to its batch]. #}
 {% macro prata_metadata_columns(entity, for_shadow=false) %}
   {% set key = prata_fields(entity, entity.key_columns) %}
   {% set columns = [
@@ -36,7 +36,7 @@
     ['_metadata_source_file', 'string', '_metadata_source_file'],
     ['_metadata_row_number', 'integer', '_metadata_row_number'],
     ['_metadata_source_record_hash', 'string', '_metadata_source_record_hash'],
-    ['_metadata_parent_batch_id', 'string', 'case when _correction is not null then catalog._metadata_batch_id end'],
+    ['_metadata_parent_batch_id', 'string', 'case when _correction is not null then batch._metadata_batch_id end'],
   ] %}
   {% set instant = prata_instant(entity) if entity.keeps_history else none %}
   {% if for_shadow %}
@@ -89,17 +89,17 @@
 {% macro prata_shaped_sql(entity, shape, records) %}
   select {{ shape.select }}
   from ({{ records }}) as records
-  join {{ entity.catalog }} as catalog on catalog._origin = records._origin
+  join {{ entity.batches }} as batch on batch._origin = records._origin
 {% endmacro %}
 
 {# The rows of the table or of its shadow, as records again. #}
 {% macro prata_stored_sql(entity, table) %}
   {% set has_tombstones = table == entity.shadow or entity.strategy == 'versioned_append' %}
   select
-    stored.*, catalog._origin, {{ 'stored._metadata_is_deleted' if has_tombstones else 'false' }} as _is_deleted,
+    stored.*, batch._origin, {{ 'stored._metadata_is_deleted' if has_tombstones else 'false' }} as _is_deleted,
     case when stored._metadata_parent_batch_id is not null then stored._metadata_batch_id end as _correction
   from {{ table }} as stored
-  join {{ entity.catalog }} as catalog on catalog._metadata_batch_id = coalesce(stored._metadata_parent_batch_id, stored._metadata_batch_id)
+  join {{ entity.batches }} as batch on batch._metadata_batch_id = coalesce(stored._metadata_parent_batch_id, stored._metadata_batch_id)
 {% endmacro %}
 
 {# Some columns of all that is stored, table and shadow. #}

@@ -1,17 +1,17 @@
 {#- Selects each key that a whole snapshot lacks, with that snapshot's time as `_at`.
     A key is looked for only in the first whole snapshot after each of its sightings. #}
 {% macro prata_absences_sql(entity, work, stored_keys) %}
-  {% set snapshots = work.whole | rejectattr('role', 'eq', 'rows') | map(attribute='as_of') | unique | list %}
-  {% if not (entity.sweeps and snapshots) %}{% do return(none) %}{% endif %}
-  {% set moments = [] %}
-  {% for moment in snapshots %}{% do moments.append({'_at': moment}) %}{% endfor %}
+  {% set snapshots = work.whole | rejectattr('role', 'eq', 'rows') | list %}
+  {% if not (entity.deletes_absent and snapshots) %}{% do return(none) %}{% endif %}
   {% set key = prata_names(entity.key_columns) %}
   {% set sql %}
     with next_snapshots as (
-      select catalog._origin, catalog._metadata_as_of as _seen_at, min(snapshots._at) as _at
-      from {{ entity.catalog }} as catalog
-      left join ({{ prata_records(moments, {'_at': 'timestamp'}) }}) as snapshots on snapshots._at > catalog._metadata_as_of
-      group by catalog._origin, catalog._metadata_as_of
+      select batch._origin, batch._metadata_as_of as _seen_at, min(snapshots._at) as _at
+      from {{ entity.batches }} as batch
+      left join (
+        select distinct _metadata_as_of as _at from {{ entity.batches }} as batch where {{ prata_from_batches(snapshots) }}
+      ) as snapshots on snapshots._at > batch._metadata_as_of
+      group by batch._origin, batch._metadata_as_of
     ),
     sightings as (
       select {{ key }}, _seen_at, _at

@@ -3,12 +3,12 @@
 {% macro prata_history(entity, work) %}
   {% set reopened_sql = prata_reopened_sql(entity, work) %}
   {% set reopened = reopened_sql and prata_stage('reopened', reopened_sql) %}
-  {% set doomed = [] %}
+  {% set removed = [] %}
   {% if work.mode == 'rewind' %}
-    {% do doomed.append('select _origin, _metadata_row_number from (' ~ prata_stored_sql(entity, entity.table)
+    {% do removed.append('select _origin, _metadata_row_number from (' ~ prata_stored_sql(entity, entity.table)
       ~ ') as stored where _metadata_valid_from >= ' ~ prata_timestamp(work.since)) %}
   {% endif %}
-  {% if not (work.records or reopened) %}{% do return({'doomed': doomed}) %}{% endif %}
+  {% if not (work.records or reopened) %}{% do return({'removed': removed}) %}{% endif %}
 
   {% set events = prata_union([
     work.records and 'select *, ' ~ prata_whereabouts('null') ~ ' from (' ~ work.records ~ ') as records',
@@ -19,12 +19,12 @@
   ) %}
   {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, absences and prata_stage('absences', absences))) %}
   {% if reopened %}
-    {% do doomed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}
+    {% do removed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}
   {% endif %}
   {% do return({
     'rows': prata_placed_sql(entity, events, timeline, 'table'),
     'shadow_rows': prata_placed_sql(entity, events, timeline, 'shadow'),
-    'doomed': doomed,
+    'removed': removed,
   }) %}
 {% endmacro %}
 
@@ -55,7 +55,7 @@
   {% set firsts %}
     select {{ prata_names(entity.key_columns) }}, min({{ prata_instant(entity) }}) as _since
     from ({{ work.records }}) as records
-    join {{ entity.catalog }} as catalog on catalog._origin = records._origin
+    join {{ entity.batches }} as batch on batch._origin = records._origin
     group by {{ prata_names(entity.key_columns) }}
   {% endset %}
   {% set touched = 'semi join ' ~ prata_stage('touched', firsts)

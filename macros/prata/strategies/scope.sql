@@ -1,28 +1,25 @@
 {#- Works out how the table must change, and returns the change:
       `rows`, `shadow_rows`  selects of the records to add, or none
-      `doomed`               selects of the stored records to remove, by `_origin` and `_metadata_row_number`
+      `removed`               selects of the stored records to remove, by `_origin` and `_metadata_row_number`
       `from_nothing`         everything stored goes
     A batch whose role changed, or that was judged again, is first taken out and then put in. #}
-{% macro prata_change(entity, batches, pending_read, from_nothing) %}
-  {% set contributing = batches | selectattr('role') | list %}
-  {% set before = batches | selectattr('former_role') | list %}
-  {% for batch in batches %}{% do batch.update({'has_moved': batch.is_pending or batch.role != batch.get('former_role')}) %}{% endfor %}
-  {% set added = contributing | selectattr('has_moved') | list %}
-  {% set retracted = before | selectattr('has_moved') | list %}
+{% macro prata_change(entity, changed, from_nothing) %}
+  {% set added = changed | selectattr('has_moved') | selectattr('role') | list %}
+  {% set retracted = changed | selectattr('has_moved') | selectattr('former_role') | list %}
   {% if not (added or retracted or from_nothing) %}{% do return(none) %}{% endif %}
 
-  {% set scope = prata_scope(entity, contributing, added, retracted, before | rejectattr('has_moved') | list, from_nothing) %}
-  {% set work = dict(scope, **prata_gather(entity, scope.whole, pending_read)) %}
-  {% set doomed = [] %}
+  {% set scope = prata_scope(entity, added, retracted, from_nothing) %}
+  {% set work = dict(scope, **prata_gather(entity, scope.whole)) %}
+  {% set removed = [] %}
   {% if scope.mode == 'replay' %}
-    {% do doomed.append(prata_replay(entity, work, retracted, contributing | rejectattr('has_moved') | list)) %}
+    {% do removed.append(prata_replay(entity, work, retracted)) %}
   {% elif scope.mode == 'forward' and retracted %}
-    {% do doomed.append('select _origin, _metadata_row_number from (' ~ prata_stored_sql(entity, entity.table) ~ ') as stored where '
+    {% do removed.append('select _origin, _metadata_row_number from (' ~ prata_stored_sql(entity, entity.table) ~ ') as stored where '
       ~ prata_from_batches(retracted)) %}
   {% endif %}
 
   {% set change = prata_mechanism(entity)(entity, work) %}
-  {% do return(dict(change, doomed=doomed + change.get('doomed', []), from_nothing=scope.mode == 'from_nothing')) %}
+  {% do return(dict(change, removed=removed + change.get('removed', []), from_nothing=scope.mode == 'from_nothing')) %}
 {% endmacro %}
 
 {% macro prata_mechanism(entity) %}
@@ -39,25 +36,24 @@
       replay        the keys or partitions touched are worked out again from Bronze
       rewind        snapshots are applied again from the oldest one that changed (`since`)
       from_nothing  all that contributes is read #}
-{% macro prata_scope(entity, contributing, added, retracted, unmoved, from_nothing) %}
-  {% if from_nothing or not unmoved or entity.strategy == 'overwrite' %}
-    {% do return({'mode': 'from_nothing', 'whole': contributing}) %}
-  {% endif %}
-  {% set since = (added + retracted) | map(attribute='as_of') | select | min | default('') %}
-  {% if entity.is_full and entity.keeps_history %}
-    {% do return({'mode': 'rewind', 'since': since, 'whole': contributing | selectattr('as_of', 'ge', since) | list}) %}
-  {% elif entity.sweeps and (retracted or unmoved | map(attribute='as_of') | max >= since) %}
-    {% do return({'mode': 'from_nothing', 'whole': contributing}) %}
+{% macro prata_scope(entity, added, retracted, from_nothing) %}
+  {% set newest_kept = prata_fetch('select max(_metadata_as_of) as as_of from ' ~ entity.ledger ~ ' where role is not null and not has_moved')[0].as_of
+    if not from_nothing and entity.strategy != 'overwrite' %}
+  {% set since = (added + retracted) | map(attribute='_metadata_as_of') | select | min %}
+  {% if newest_kept and entity.is_full and entity.keeps_history %}
+    {% do return({'mode': 'rewind', 'since': since, 'whole': prata_batches(entity, 'role is not null and _metadata_as_of >= ' ~ prata_timestamp(since))}) %}
+  {% elif not newest_kept or entity.deletes_absent and (retracted or newest_kept >= since) %}
+    {% do return({'mode': 'from_nothing', 'whole': prata_batches(entity, 'role is not null')}) %}
   {% endif %}
   {% do return({'mode': 'replay' if retracted and entity.strategy != 'append' else 'forward', 'whole': added}) %}
 {% endmacro %}
 
 {# The batches' surviving `records`, and the `sightings` of keys in them, valid or not. Reads what the gate did not. #}
-{% macro prata_gather(entity, batches, pending_read) %}
-  {% set with_records = batches | selectattr('record_count_bronze') | list %}
+{% macro prata_gather(entity, batches) %}
+  {% set with_records = batches | selectattr('records') | list %}
   {% set judged_now = with_records | selectattr('is_pending') | list %}
   {% set others = with_records | rejectattr('is_pending') | list %}
-  {% set reads = ([[pending_read, judged_now]] if judged_now else [])
+  {% set reads = ([[entity.read, judged_now]] if judged_now else [])
     + ([[prata_read(entity, 'again', others), others]] if others else []) %}
   {% set records, sightings = [], [] %}
   {% for read, taken in reads %}
@@ -71,7 +67,7 @@
 {% endmacro %}
 
 {# Adds to the work all that the other batches have for the keys or partitions touched. Returns what is stored for them. #}
-{% macro prata_replay(entity, work, retracted, unmoved) %}
+{% macro prata_replay(entity, work, retracted) %}
   {% set unit = entity.partition_by if entity.strategy == 'replace_partition' else entity.identity %}
   {% set stored = '(' ~ prata_all_stored_sql(entity, unit + ['_origin', '_metadata_row_number']) ~ ') as stored' %}
   {% set touched_sql %}
@@ -80,7 +76,7 @@
   {% endset %}
   {% set touched = prata_stage('touched', touched_sql) %}
 
-  {% set others = unmoved | selectattr('record_count_silver') | list %}
+  {% set others = prata_batches(entity, 'role is not null and not has_moved and record_count_silver > 0') %}
   {% if others %}
     {#- A key's records may lie in several partitions, so only keys can be picked out before deduplication. #}
     {% set read = prata_read(entity, 'earlier', others, touched if unit == entity.identity else none) %}

@@ -13,7 +13,7 @@
   {% set newest = prata_stage('newest', prata_newest_deliveries_sql(entity, records, stored)) %}
   {% do return({
     'rows': prata_by_delivery_sql(entity, records, newest, '=', 'records.*'),
-    'doomed': [prata_by_delivery_sql(entity, stored, newest, '<', 'records._origin, records._metadata_row_number')] if stored else [],
+    'removed': [prata_by_delivery_sql(entity, stored, newest, '<', 'records._origin, records._metadata_row_number')] if stored else [],
   }) %}
 {% endmacro %}
 
@@ -30,14 +30,14 @@
     semi join touched on {{ prata_same(entity.partition_by, 'stored', 'touched') }}
     {% endif %}
   ) as holders
-  join {{ entity.catalog }} as catalog on catalog._origin = holders._origin
+  join {{ entity.batches }} as batch on batch._origin = holders._origin
   group by {{ partition }}
 {% endmacro %}
 
 {% macro prata_by_delivery_sql(entity, records, newest, comparison, select) %}
   select {{ select }}
   from ({{ records }}) as records
-  join {{ entity.catalog }} as catalog on catalog._origin = records._origin
+  join {{ entity.batches }} as batch on batch._origin = records._origin
   semi join {{ newest }} as newest
-    on {{ prata_same(entity.partition_by, 'records', 'newest') }} and catalog._delivery {{ comparison }} newest._delivery
+    on {{ prata_same(entity.partition_by, 'records', 'newest') }} and batch._delivery {{ comparison }} newest._delivery
 {% endmacro %}

@@ -20,8 +20,8 @@
     ) as events
     join (
       select _origin as _batch, _metadata_batch_id, _metadata_ingestion_at, _metadata_as_of, _metadata_source_file
-      from {{ entity.catalog }} as catalog
-    ) as catalog on catalog._batch = events._origin
+      from {{ entity.batches }} as batch
+    ) as batch on batch._batch = events._origin
   ),
   instants as (
     select {{ key }}, _origin, _metadata_row_number, _was_in, _was_until, _was_version, _at, _content{{ ', _versions_before' if not is_scd2 }}

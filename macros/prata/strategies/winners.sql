@@ -13,7 +13,7 @@
       entity, work, stored and 'select ' ~ prata_names(entity.identity + ['_origin']) ~ ' from ' ~ stored
     ) %}
     {% set losers = prata_stage('losers', prata_union([
-      prata_losers_sql(entity, contenders, entity.identity), absences and prata_swept_sql(entity, contenders, absences)
+      prata_losers_sql(entity, contenders, entity.identity), absences and prata_absent_sql(entity, contenders, absences)
     ])) %}
   {% endif %}
 
@@ -21,14 +21,14 @@
   {% do return({
     'rows': 'select * from (' ~ winners ~ ') as winners where not _is_deleted',
     'shadow_rows': 'select * from (' ~ winners ~ ') as winners where _is_deleted',
-    'doomed': ['select _origin, _metadata_row_number from ' ~ losers ~ ' where not ' ~ prata_from_batches(work.whole)] if stored else [],
+    'removed': ['select _origin, _metadata_row_number from ' ~ losers ~ ' where not ' ~ prata_from_batches(work.whole)] if stored else [],
   }) %}
 {% endmacro %}
 
 {# What is stored for the new records' keys. A snapshot concerns every key. #}
 {% macro prata_stored_rivals_sql(entity, work, names) %}
   select * from ({{ prata_all_stored_sql(entity, names) }}) as stored
-  {% if not entity.sweeps %}semi join ({{ work.records }}) as records on {{ prata_same(entity.identity, 'stored', 'records') }}{% endif %}
+  {% if not entity.deletes_absent %}semi join ({{ work.records }}) as records on {{ prata_same(entity.identity, 'stored', 'records') }}{% endif %}
 {% endmacro %}
 
 {# The contenders that are not the best of those that share the columns `by`. #}
@@ -46,12 +46,12 @@
 {% endmacro %}
 
 {# The contenders whose key a newer snapshot lacks. #}
-{% macro prata_swept_sql(entity, contenders, absences) %}
+{% macro prata_absent_sql(entity, contenders, absences) %}
   select contenders._origin, contenders._metadata_row_number
   from ({{ contenders }}) as contenders
-  join {{ entity.catalog }} as catalog on catalog._origin = contenders._origin
+  join {{ entity.batches }} as batch on batch._origin = contenders._origin
   semi join ({{ absences }}) as absences
-    on {{ prata_same(entity.identity, 'contenders', 'absences') }} and absences._at > catalog._metadata_as_of
+    on {{ prata_same(entity.identity, 'contenders', 'absences') }} and absences._at > batch._metadata_as_of
 {% endmacro %}
 
 {% macro prata_without(records, losers) %}

@@ -1,5 +1,5 @@
-{# Brings the table and its shadow in step with the batches' standing. `stored_columns` are the table's, as it is. #}
-{% macro prata_write_silver(entity, batches, pending_read, stored_columns, mode) %}
+{# Brings the table and its shadow in step with the ledger, of which these rows have `changed`. #}
+{% macro prata_write_silver(entity, changed, stored_columns, mode) %}
   {% set shape = prata_shape(entity) %}
   {% set columns = shape.columns | list %}
   {#- Evolution adds columns at the end. Any other change of shape takes a new table. #}
@@ -12,16 +12,16 @@
   {% for name in columns[stored_columns | length:] if not is_new %}
     {% for target in targets %}{% do prata_add_column(target.table, name, shape.columns[name]) %}{% endfor %}
   {% endfor %}
-  {% set change = prata_change(entity, batches, pending_read, is_new or mode == 'refill') %}
+  {% set change = prata_change(entity, changed, is_new or mode == 'refill') %}
   {% if not change %}{% do return(none) %}{% endif %}
-  {% set doomed = prata_stage_doomed(entity, change.doomed) if change.doomed and not change.from_nothing else none %}
+  {% set removed = prata_stage_removed(entity, change.removed) if change.removed and not change.from_nothing else none %}
 
   {% for target in targets %}
     {% set rows = change[target.takes] and prata_shaped_sql(entity, target.shape, change[target.takes]) %}
     {% if is_new %}
       {% do prata_replace_table(target.table, target.shape.columns, rows) %}
     {% else %}
-      {% do prata_change_rows(target.table, target.shape.columns, 'all' if change.from_nothing else doomed, rows) %}
+      {% do prata_change_rows(target.table, target.shape.columns, 'all' if change.from_nothing else removed, rows) %}
     {% endif %}
   {% endfor %}
   {% if is_new and not entity.shadow %}
@@ -29,11 +29,11 @@
   {% endif %}
 {% endmacro %}
 
-{% macro prata_stage_doomed(entity, selects) %}
+{% macro prata_stage_removed(entity, selects) %}
   {% set sql %}
-    select distinct catalog._metadata_batch_id as batch_id, doomed._metadata_row_number
-    from ({{ prata_union(selects) }}) as doomed
-    join {{ entity.catalog }} as catalog on catalog._origin = doomed._origin
+    select distinct batch._metadata_batch_id as batch_id, removed._metadata_row_number
+    from ({{ prata_union(selects) }}) as removed
+    join {{ entity.batches }} as batch on batch._origin = removed._origin
   {% endset %}
-  {% do return(prata_stage('doomed', sql)) %}
+  {% do return(prata_stage('removed', sql)) %}
 {% endmacro %}

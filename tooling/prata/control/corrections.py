@@ -20,7 +20,7 @@ from prata.control import spreadsheet
 from prata.control.decisions import Correction, Quarantined, find_quarantined, read_quarantine
 from prata.control.tables import OPEN
 from prata.dbt.macros import open_macros
-from prata.generate.rules import macro_rules
+from prata.generate.model_rules import model_rules
 from prata.project import Project
 from prata.support.errors import UsageError
 
@@ -45,7 +45,7 @@ class _Records:
         self.columns = entity.rules.columns
         self._decimal_mark = decimal_mark(entity.locale) if entity.locale else "."
         with open_macros(project) as macros:
-            self._sources: dict[str, dict[str, str]] = macros.call("prata_column_sources", rules=macro_rules(entity))
+            self._sources: dict[str, dict[str, str]] = macros.call("prata_column_sources", rules=model_rules(entity))
         wanted = defaultdict(set)
         for row in quarantined:
             wanted[row["batch_id"]].add(row["source_row_number"])

@@ -13,7 +13,8 @@ from prata.control import decisions
 from prata.control.tables import Control
 from prata.dbt.macros import open_macros
 from prata.engines.connect import open_warehouse
-from prata.generate.rules import macro_rules, transformation_version
+from prata.generate.model_rules import model_rules
+from prata.generate.rules import transformation_version
 from prata.project import Project
 from prata.support.errors import UsageError
 
@@ -65,7 +66,7 @@ def request_reprocess(project: Project, entity: Entity, selection: Selection, re
         with open_macros(project) as macros:
             batch_ids = list(request.batch_ids)
             macros.call(
-                "prata_request_reprocess", rules=macro_rules(entity), batch_ids=batch_ids, mode=mode, reason=reason
+                "prata_request_reprocess", rules=model_rules(entity), batch_ids=batch_ids, mode=mode, reason=reason
             )
     return request
 
@@ -103,7 +104,7 @@ def _window(project: Project, entity: Entity, window: Window, standing: Sequence
     else:
         with open_macros(project) as macros:
             bounds = {"start": start.isoformat(" "), "end": end.isoformat(" ")}
-            found = macros.call("prata_batches_in_window", rules=macro_rules(entity), column=column, **bounds)
+            found = macros.call("prata_batches_in_window", rules=model_rules(entity), column=column, **bounds)
     chosen = tuple(sorted(set(found) & set(standing)))
     return Request(chosen, "" if chosen else f"No batch has {column} in that window ({zone}).")
 

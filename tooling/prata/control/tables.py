@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from prata.engines.base import Warehouse
@@ -17,8 +18,14 @@ class Control:
         self.warehouse = warehouse
         self.tables = warehouse.tables()
 
+    @cached_property
+    def format(self) -> int:
+        if "control.format" not in self.tables:
+            return int("control.promotion" in self.tables)
+        return int(self.warehouse.query("select format_version from control.format").rows[0][0])
+
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> list[Row]:
-        return self.warehouse.query(sql, parameters).dicts() if "control.entities" in self.tables else []
+        return self.warehouse.query(sql, parameters).dicts() if "control.promotion" in self.tables else []
 
     def by_entity(self, sql: str, parameters: Sequence[object] = ()) -> defaultdict[str, list[Row]]:
         """The query's rows, grouped by their `domain` and `entity`."""
@@ -30,8 +37,8 @@ class Control:
     def one_each(self, table: str) -> dict[str, Row]:
         return {name: rows[0] for name, rows in self.by_entity(f"select * from {table}").items()}
 
-    def batches(self) -> defaultdict[str, list[Row]]:
-        return self.by_entity("select * from control.batches order by batch_id")
+    def batches(self, condition: str = "true") -> defaultdict[str, list[Row]]:
+        return self.by_entity(f"select * from control.batches where {condition} order by batch_id")
 
     def open_quarantine(self) -> defaultdict[str, list[Row]]:
         """Counts of open rows by reason and column, the largest first. A held batch's own row stands alone."""

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from prata.contract.model import Entity
+from prata.generate.model_rules import model_rules
 from prata.generate.quoting import jinja_literal
-from prata.generate.rules import macro_rules
 
 QUARANTINE_MODEL = "quarantine__records"
 
@@ -14,7 +14,7 @@ def source_name(entity: Entity) -> str:
 
 
 def silver_model(entity: Entity) -> str:
-    rules = macro_rules(entity)
+    rules = model_rules(entity)
     columns = rules.pop("columns")
     lines = [
         "{{ config(",

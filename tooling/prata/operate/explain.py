@@ -8,7 +8,7 @@ from typing import Any
 from prata.contract.model import Entity, Strategy
 from prata.dbt.macros import open_macros
 from prata.engines.base import QueryError
-from prata.generate.rules import macro_rules
+from prata.generate.model_rules import model_rules
 from prata.project import Project
 from prata.support.errors import UsageError
 
@@ -45,9 +45,9 @@ def explain_keys(project: Project, entity: Entity, parts: Sequence[str]) -> tupl
     with open_macros(project) as macros:
         for key in (list(parts[start : start + width]) for start in range(0, len(parts), width)):
             try:
-                story = macros.call("prata_explain", rules=macro_rules(entity), key=key)
+                story = macros.call("prata_explain", rules=model_rules(entity), key=key)
             except QueryError:  # A batch may have been discarded because it cannot be read.
-                story = macros.call("prata_explain", rules=macro_rules(entity), key=key, with_withdrawn=False)
+                story = macros.call("prata_explain", rules=model_rules(entity), key=key, with_withdrawn=False)
             events += _Story(entity, ", ".join(key), story).events()
     return tuple(events)
 
@@ -58,6 +58,7 @@ class _Story:
         self.key, self.strategy, self.is_full = key, entity.rules.strategy, entity.load_type == "full"
         self.batches = {batch["origin"]: batch for batch in story["batches"]}
         self.order = [name for name, _ in story["precedence"]]
+        self.decisions = {decision["batch_id"]: decision for decision in story["decisions"]}
         self.records: list[Fields] = story["records"]
         self.contenders = [record for record in self.records if not self._kept_out(record)]
 
@@ -72,22 +73,24 @@ class _Story:
                 )
             yield Event(
                 self.key,
-                batch.get("source_file"),
+                batch["_metadata_source_file"],
                 _line(record),
                 batch["batch_id"],
                 fate,
                 why,
                 json.loads(record["record"]),
             )
-            if snapshot := self._sweeping_snapshot(record):
-                why = f"the key is absent from the snapshot of {snapshot['as_of'][:19]}"
-                yield Event(self.key, snapshot["source_file"], None, snapshot["batch_id"], "deleted", why, None)
+            if snapshot := self._deleting_snapshot(record):
+                why = f"the key is absent from the snapshot of {snapshot['_metadata_as_of']:%Y-%m-%d %H:%M:%S}"
+                yield Event(
+                    self.key, snapshot["_metadata_source_file"], None, snapshot["batch_id"], "deleted", why, None
+                )
 
     def _kept_out(self, record: Fields) -> tuple[str, str] | None:
         batch = self.batches[record["_origin"]]
-        if batch["withdrawn"]:
+        if batch["is_withdrawn"]:
             reason = next(
-                each["manifest"]["reason"] for each in batch["decisions"] if each["manifest"].get("whole_batch")
+                d["reason"] for d in self.decisions.values() if d["whole_batch"] and d["_origin"] == batch["origin"]
             )
             return "discarded", f"its batch was withdrawn ({reason})"
         if batch.get("is_replaced"):
@@ -110,7 +113,7 @@ class _Story:
             return "won", "it is in Silver"
         winner = self._winner(record)
         if winner is not record:
-            place = f"{self.batches[winner['_origin']]['source_file']}:{_line(winner)}"
+            place = f"{self.batches[winner['_origin']]['_metadata_source_file']}:{_line(winner)}"
             return "lost", f"to {place}, on {self._deciding_column(winner, record)}"
         if record["_is_deleted"]:
             return "deleted", "it is a tombstone (delete_when)"
@@ -118,7 +121,7 @@ class _Story:
             return "repeated", f"no tracked column changed at {instant}"
         if self.strategy in (Strategy.OVERWRITE, Strategy.REPLACE_PARTITION):
             return "overwritten", "another delivery holds its table or partition"
-        return "won", "until the key was deleted" if self._sweeping_snapshot(
+        return "won", "until the key was deleted" if self._deleting_snapshot(
             record
         ) else "but it is not in Silver: run `prata verify`"
 
@@ -140,22 +143,14 @@ class _Story:
             or f"{name} ({winner[f'order_{n}'] or 'null'} against {loser[f'order_{n}'] or 'null'})"
         )
 
-    def _sweeping_snapshot(self, record: Fields) -> Fields | None:
+    def _deleting_snapshot(self, record: Fields) -> Fields | None:
         """The snapshot that deleted the key, if this record was the last one of it before."""
         if not (self.is_full and self.strategy in (Strategy.MERGE, Strategy.SCD2) and record in self.contenders):
             return None
         own = self.batches[record["_origin"]]["delivery"]
-        standing = [
-            b for b in self.batches.values() if b.get("outcome") not in (None, "withdrawn") and not b["is_replaced"]
-        ]
-        accepted_slots = {batch["slot"] for batch in standing if not batch["reason"]}
-        spared = {batch["delivery"] for batch in standing if batch["slot"] not in accepted_slots}
-        spared |= {
-            b["delivery"]
-            for b in standing
-            if not b["reason"] and any(r["_origin"] == b["origin"] for r in self.records)
-        }
-        later = [batch for batch in standing if batch["delivery"] > own and batch["delivery"] not in spared]
+        parts = [batch for batch in self.batches.values() if batch["is_part"] and batch["is_whole"]]
+        spared = {b["delivery"] for b in parts if any(r["_origin"] == b["origin"] for r in self.records)}
+        later = [batch for batch in parts if batch["delivery"] > own and batch["delivery"] not in spared]
         snapshot = min(later, key=lambda batch: batch["origin"], default=None)
         if snapshot is None:
             return None
@@ -165,10 +160,8 @@ class _Story:
         return snapshot if last is record and not record["_is_deleted"] else None
 
     def _decision(self, record: Fields) -> str:
-        decision = next(
-            each for each in self.batches[record["_origin"]]["decisions"] if each["batch_id"] == record["decision"]
-        )
-        return f"{decision['kind']} of {decision['ingestion_at'][:10]} ({decision['manifest']['reason']})"
+        decision = self.decisions[record["decision"]]
+        return f"{decision['kind']} of {decision['ingestion_at']:%Y-%m-%d} ({decision['reason']})"
 
 
 def _line(record: Fields) -> int:

@@ -9,7 +9,8 @@ from prata.dbt.build import downstream_models
 from prata.dbt.macros import Macros, open_macros
 from prata.engines.base import QueryError
 from prata.generate.files import has_own_nodes
-from prata.generate.rules import macro_rules, transformation_version
+from prata.generate.model_rules import model_rules
+from prata.generate.rules import transformation_version
 from prata.project import Project
 from prata.quality.privacy import without_values
 
@@ -64,14 +65,12 @@ def plan_entities(project: Project, entities: Sequence[Entity]) -> tuple[Plan, .
 def _plan(project: Project, macros: Macros, entity: Entity) -> Plan:
     project.progress(f"trying the contract of {entity.id} on its Bronze")
     try:
-        rebuild = macros.call("prata_rehearse", rules=macro_rules(entity))
+        rebuild = macros.call("prata_rebuild_aside", rules=model_rules(entity))
         rows = _row_changes(macros, rebuild["tables"][0])
     except QueryError as error:
         return Plan(entity.id, error=without_values(str(error)))
-    known, batches = rebuild["memory"]["batches"], rebuild["batches"]
-    loaded, wanted = rebuild["memory"]["entity"].get("transformation_version"), transformation_version(entity)
+    batches, loaded, wanted = rebuild["batches"], rebuild["loaded_version"], transformation_version(entity)
     held = [batch for batch in batches if batch.get("reason") and not batch["is_replaced"]]
-    was_held = {name for name, batch in known.items() if batch["reason"]}
     movements: dict[bool, list[Movement]] = {True: [], False: []}
     for moved in rebuild["quarantine"]:
         movements[moved["enters"]].append(Movement(moved["field"], moved["reason"], moved["records"]))
@@ -79,12 +78,12 @@ def _plan(project: Project, macros: Macros, entity: Entity) -> Plan:
         entity.id,
         loaded,
         wanted,
-        pending_batches=sum(batch["batch_id"] not in known for batch in batches),
+        pending_batches=sum(not batch["former_outcome"] for batch in batches),
         column_changes=_column_changes(rebuild["tables"][0]),
         entering_quarantine=tuple(movements[True]),
         leaving_quarantine=tuple(movements[False]),
         held_batches=tuple(f"{_name(batch)}: {batch['reason']}: {batch['message']}" for batch in held),
-        released_batches=tuple(_name(b) for b in batches if b["batch_id"] in was_held and b["outcome"] == "accepted"),
+        released_batches=tuple(_name(b) for b in batches if b["former_reason"] and b["outcome"] == "accepted"),
         needs_rule_change=loaded != wanted and any(batch["former_outcome"] == "accepted" for batch in held),
         warning=rebuild["warning"],
         **rows,
@@ -92,7 +91,7 @@ def _plan(project: Project, macros: Macros, entity: Entity) -> Plan:
 
 
 def _name(batch: Mapping[str, Any]) -> str:
-    return f"{batch.get('source_file')} (batch {batch['batch_id']})"
+    return f"{batch['_metadata_source_file']} (batch {batch['batch_id']})"
 
 
 def _column_changes(table: Mapping[str, Any]) -> tuple[str, ...]:

@@ -7,11 +7,11 @@ from prata.bronze.ingest import ingest_entities
 from prata.bronze.results import IngestResult, worst_status
 from prata.contract.model import Entity
 from prata.control.tables import LOADS, Control, Row
+from prata.control.work import find_work
 from prata.dbt.build import NodeResult, dbt_build
 from prata.engines.base import Warehouse
 from prata.engines.connect import open_warehouse
 from prata.generate.files import generate_files, has_own_nodes
-from prata.operate.idle import idle_entities
 from prata.operate.lock import run_lock
 from prata.operate.status import EntityStatus, read_status
 from prata.project import Project
@@ -96,8 +96,10 @@ def build_and_scan(
     silver = [entity for entity in chosen if entity.rules]
     with open_warehouse(project) as warehouse:
         load_dbt_artifacts(project, warehouse)  # Of a plain `dbt build`, before this one overwrites them.
-        idle = idle_entities(project, warehouse, silver) & entities_with_current_green_tests(warehouse)
-        earlier = {load["silver_tech_load_id"] for loads in _judged_loads(warehouse).values() for load in loads}
+        control, green = Control(warehouse), entities_with_current_green_tests(warehouse)
+        # Leaving these out saves dbt's cost for each node.
+        idle = {each.id for each in silver if each.id in green and not find_work(project, control, each).has_work}
+        earlier = _totals(warehouse)
 
     nodes: tuple[NodeResult, ...] = ()
     if (selected is None or silver) and (len(idle) < len(silver) or regenerated or has_own_nodes(project)):
@@ -108,19 +110,20 @@ def build_and_scan(
 
     scan = scan_project(project, entities, selected)
     with open_warehouse(project, read_only=True) as warehouse:
-        loads = _judged_loads(warehouse)
+        totals = _totals(warehouse)
         statuses = read_status(project, warehouse, chosen).entities
-    outcomes = tuple(EntityOutcome(status, _work(loads[status.entity], earlier)) for status in statuses)
+    outcomes = tuple(EntityOutcome(status, _work(totals[status.entity], earlier[status.entity])) for status in statuses)
     return RunResult(outcomes, tuple(ingested), nodes, scan)
 
 
-def _judged_loads(warehouse: Warehouse) -> dict[str, list[Row]]:
-    counts = ", ".join(f"record_count_{name}" for name in _COUNTS)
+def _totals(warehouse: Warehouse) -> dict[str, list[Row]]:
+    """Of all the attempts that ever ended in an outcome."""
+    sums = ", ".join(f"sum(record_count_{name}) as {name}" for name in _COUNTS)
     return Control(warehouse).by_entity(
-        f"select domain, entity, silver_tech_load_id, {counts} from {LOADS} where record_count_silver is not null"
+        f"select domain, entity, count(*) as batches, {sums} from {LOADS}"
+        " where record_count_silver is not null group by domain, entity"
     )
 
 
-def _work(loads: Sequence[Row], earlier: set[str]) -> Work:
-    new = [load for load in loads if load["silver_tech_load_id"] not in earlier]
-    return Work(len(new), *(sum(load[f"record_count_{name}"] for load in new) for name in _COUNTS))
+def _work(now: Sequence[Row], earlier: Sequence[Row]) -> Work:
+    return Work(*(sum(row[name] for row in now) - sum(row[name] for row in earlier) for name in ("batches", *_COUNTS)))

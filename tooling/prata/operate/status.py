@@ -7,6 +7,7 @@ from datetime import datetime
 from prata.bronze.store import batch_ids
 from prata.contract.model import Entity
 from prata.control.tables import LOADS, Control, Row
+from prata.control.work import find_work
 from prata.engines.base import Warehouse
 from prata.generate.files import generated_version
 from prata.generate.rules import transformation_version
@@ -56,9 +57,9 @@ class _Facts:
 
     def __init__(self, project: Project, warehouse: Warehouse) -> None:
         control = Control(warehouse)
-        self.project = project
+        self.project, self.control = project, control
         self.states, self.promotion = control.one_each("control.entities"), control.one_each("control.promotion")
-        self.batches, self.quarantine = control.batches(), control.open_quarantine()
+        self.held, self.quarantine = control.batches("is_blocking"), control.open_quarantine()
         self.latest = control.one_each(
             "(select domain, entity, status from (select *, row_number() over (partition by domain, entity"
             f" order by finished_at desc nulls first, batch_id desc) as place from {LOADS}"
@@ -68,13 +69,11 @@ class _Facts:
         self.verdicts, self.incidents = read_verdicts(warehouse), read_incidents(warehouse)
 
     def status(self, entity: Entity) -> EntityStatus:
-        landed = batch_ids(self.project, entity)
         if not entity.rules:
             note = f"It has no technical keys, so it stops at Bronze. `prata infer {entity.id}` drafts them."
-            return EntityStatus(entity.id, BRONZE_ONLY if landed else None, notes=(note,))
-        state, batches = self.states.get(entity.id, {}), self.batches[entity.id]
-        held = [batch for batch in batches if batch["is_blocking"]]
-        pending = len(set(landed) - {batch["batch_id"] for batch in batches})
+            return EntityStatus(entity.id, BRONZE_ONLY if batch_ids(self.project, entity) else None, notes=(note,))
+        state, held = self.states.get(entity.id, {}), self.held[entity.id]
+        pending = find_work(self.project, self.control, entity).new_batches
         verdict = self.verdicts.get(entity.id)
         versions = (
             transformation_version(entity),

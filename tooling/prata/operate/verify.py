@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from prata.bronze.store import batch_ids
 from prata.contract.model import Entity, is_pii
 from prata.dbt.macros import Macros, open_macros
 from prata.engines.base import QueryError
-from prata.generate.rules import macro_rules, transformation_version
+from prata.generate.model_rules import model_rules
+from prata.generate.rules import transformation_version
 from prata.project import Project
 from prata.quality.privacy import without_values
 from prata.support.plurals import counted
@@ -41,17 +41,19 @@ def verify_entities(project: Project, entities: Sequence[Entity]) -> tuple[Verif
 def _verify(project: Project, macros: Macros, entity: Entity) -> Verification:
     project.progress(f"rebuilding {entity.id} aside")
     try:
-        rebuild = macros.call("prata_rehearse", rules=macro_rules(entity), only_loaded=True)
+        rebuild = macros.call("prata_rebuild_aside", rules=model_rules(entity), only_loaded=True)
         differences = tuple(_differences(macros, entity, rebuild))
     except QueryError as error:
         return Verification(entity.id, (f"the rebuild failed: {without_values(str(error))}",))
-    landed, known = set(batch_ids(project, entity)), rebuild["memory"]["batches"].keys()
-    lost = tuple(f"batch {batch_id} was loaded, and is gone from Bronze" for batch_id in sorted(known - landed))
-    return Verification(entity.id, lost + differences, len(landed - known))
+    unmatched = rebuild["unmatched"]
+    lost = tuple(
+        f"batch {each['batch_id']} was loaded, and is gone from Bronze" for each in unmatched if each["is_lost"]
+    )
+    return Verification(entity.id, lost + differences, len(unmatched) - len(lost))
 
 
 def _differences(macros: Macros, entity: Entity, rebuild: dict[str, Any]) -> Iterator[str]:
-    loaded, wanted = rebuild["memory"]["entity"].get("transformation_version"), transformation_version(entity)
+    loaded, wanted = rebuild["loaded_version"], transformation_version(entity)
     if loaded != wanted:
         state = f"was loaded under version {loaded}, and the contract is {wanted}" if loaded else "has not been built"
         yield f"the table {state}; `prata run` brings it up to date"
@@ -63,10 +65,9 @@ def _differences(macros: Macros, entity: Entity, rebuild: dict[str, Any]) -> Ite
         fault = "lacks" if moved["enters"] else "has, beyond the rebuild,"
         yield f"quarantine {fault} {counted(moved['records'], 'open row')} for {cause}"
     for batch in rebuild["batches"]:
-        known = rebuild["memory"]["batches"][batch["batch_id"]]
         for name in _JUDGED:
-            if known[name] != batch.get(name):
-                yield f"batch {batch['batch_id']}: {name} is {known[name]}, and a rebuild gives {batch.get(name)}"
+            if (stored := batch[f"former_{name}"]) != batch[name]:
+                yield f"batch {batch['batch_id']}: {name} is {stored}, and a rebuild gives {batch[name]}"
     for miscount in rebuild["miscounts"]:
         yield (
             "the counts do not reconcile: "

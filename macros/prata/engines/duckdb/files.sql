@@ -1,9 +1,9 @@
-{% macro default__prata_list_batch_files(folder) %}
+{% macro default__prata_bronze_files_sql(folder) %}
   {% set batches = modules.re.sub('([*?\\[])', '[\\1]', folder) ~ '/[!.]*/' %}
-  {% do return(prata_fetch(
-    'select file as path, null as content from glob(' ~ prata_literal(batches ~ '*.parquet') ~ ') union all '
-    ~ 'select filename, try(decode(content)) from read_blob(' ~ prata_literal(batches ~ 'manifest.json') ~ ')'
-  )) %}
+  {% for pattern, content in [('*.parquet', 'null'), ('manifest.json', 'try(decode(content))')] %}
+    select filename as path, size, epoch_us(last_modified) // 1000000 as modified, {{ content }} as content
+    from read_blob({{ prata_literal(batches ~ pattern) }}) {{ 'union all' if loop.first }}
+  {% endfor %}
 {% endmacro %}
 
 {% macro default__prata_parquet(files) %}

@@ -1,14 +1,14 @@
 {#- Through tables, because a query over a folder that is not there yet would fail. #}
-{% macro spark__prata_list_batch_files(folder) %}
+{% macro spark__prata_bronze_files_sql(folder) %}
   {% set location = prata_literal(prata_hadoop_path(folder)) %}
   {% set selects = [] %}
   {% for pattern, content in [('*.parquet', 'null'), ('manifest.json', 'cast(content as string)')] %}
     {% set table = prata_vacant_staging_table('files_' ~ loop.index) %}
     {% do prata_execute('create table ' ~ table ~ " using binaryFile options (recursiveFileLookup 'true', __globPaths__ 'false', pathGlobFilter '"
       ~ pattern ~ "') location " ~ location) %}
-    {% do selects.append('select path, ' ~ content ~ ' as content from ' ~ table) %}
+    {% do selects.append('select path, length as size, unix_seconds(modificationTime) as modified, ' ~ content ~ ' as content from ' ~ table) %}
   {% endfor %}
-  {% do return(prata_fetch(prata_union(selects))) %}
+  {% do return(prata_union(selects)) %}
 {% endmacro %}
 
 {% macro spark__prata_parquet(files, types={}) %}

@@ -13,17 +13,17 @@
 {% endmacro %}
 
 {#- A new row's `batch_id` is null, so it meets no stored one. #}
-{% macro spark__prata_change_rows(table, names, doomed, rows, is_doomed) %}
+{% macro spark__prata_change_rows(table, names, removed, rows, is_removed) %}
   {% set added = [] %}
   {% for name in names if rows %}{% do added.append('added_' ~ loop.index) %}{% endfor %}
   {% set sql %}
     merge into {{ table }} as stored
     using (
-      select batch_id, _metadata_row_number{% for name in added %}, null as {{ name }}{% endfor %} from {{ doomed }}
+      select batch_id, _metadata_row_number{% for name in added %}, null as {{ name }}{% endfor %} from {{ removed }}
       {% if rows %}union all select null, _metadata_row_number, {{ prata_names(names) }} from ({{ rows }}) as shaped{% endif %}
-    ) as doomed on {{ is_doomed }}
+    ) as removed on {{ is_removed }}
     when matched then delete
-    {% if rows %}when not matched and doomed.batch_id is null then insert ({{ prata_names(names) }}) values ({{ prata_names(added, 'doomed') }}){% endif %}
+    {% if rows %}when not matched and removed.batch_id is null then insert ({{ prata_names(names) }}) values ({{ prata_names(added, 'removed') }}){% endif %}
   {% endset %}
   {% do prata_execute(sql) %}
 {% endmacro %}

@@ -1,9 +1,8 @@
-{# Selects what is open in quarantine for batches just judged, or none. #}
-{% macro prata_open_quarantine_sql(entity, batches, read) %}
-  {% set held = batches | selectattr('reason') | list %}
+{# Selects what is open in quarantine for the batches just judged, or none. #}
+{% macro prata_open_quarantine_sql(entity, pending) %}
   {% do return(prata_union([
-    prata_rejections_sql(entity, read) if batches | selectattr('record_count_invalid') | list,
-    prata_held_batches_sql(held) if held,
+    prata_rejections_sql(entity, entity.read) if pending | selectattr('record_count_invalid') | list,
+    prata_held_batches_sql(entity) if pending | selectattr('reason') | list,
   ]) or none) %}
 {% endmacro %}
 
@@ -19,33 +18,31 @@
     {{ status }} as status, _metadata_is_reprocess or {{ status }} = 'SILVER_TECH_REPROCESSED' as reprocess_flag,
     _metadata_source_file as source_file, _metadata_source_line as source_line, _metadata_row_number as source_row_number
   from ({{ rejections }}) as rejections
-  join {{ entity.catalog }} as catalog on catalog._origin = rejections._origin
+  join {{ entity.batches }} as batch on batch._origin = rejections._origin
 {% endmacro %}
 
-{% macro prata_write_quarantine(entity, batches, read, now, is_in_doubt) %}
-  {% set table = prata_table('quarantine', 'records') %}
-  {% set pending = batches | selectattr('is_pending') | list %}
+{% macro prata_write_quarantine(entity, changed, now, is_in_doubt) %}
+  {% set pending = changed | selectattr('is_pending') | list %}
   {% set judged_before = pending if is_in_doubt else pending | selectattr('former_outcome') | list %}
-  {% set open = prata_open_quarantine_sql(entity, pending, read) %}
+  {% set open = prata_open_quarantine_sql(entity, pending) %}
   {% set open_rows = open and prata_quarantine_rows_sql(entity, open, "'SILVER_TECH_QUARANTINED'", now) %}
   {% set settled_rows = prata_settled_rows_sql(entity, pending, now) %}
 
-  {% do prata_set_quarantine_status(entity, judged_before | selectattr('withdrawn') | list, ['QUARANTINED', 'REPLACED'], 'DISCARDED') %}
-  {% do prata_set_quarantine_status(entity, judged_before | rejectattr('withdrawn') | list, ['QUARANTINED', 'REPLACED'], 'REPROCESSED') %}
+  {% do prata_set_quarantine_status(entity, judged_before | selectattr('is_withdrawn') | list, ['QUARANTINED', 'REPLACED'], 'DISCARDED') %}
+  {% do prata_set_quarantine_status(entity, judged_before | rejectattr('is_withdrawn') | list, ['QUARANTINED', 'REPLACED'], 'REPROCESSED') %}
   {#- A correction that is still wrong is both settled and open, and open goes last. #}
   {% for rows in [settled_rows, open_rows] if rows %}
-    {% do prata_upsert_rows(table, entity, 'quarantine_id', rows) %}
+    {% do prata_upsert_rows('quarantine.records', entity, 'quarantine_id', rows) %}
   {% endfor %}
 
-  {% set resent_slots = batches | selectattr('manifest.parent_batch_id') | map(attribute='slot') | list %}
-  {% set resent = batches | selectattr('slot', 'in', resent_slots) | list %}
-  {% do prata_set_quarantine_status(entity, resent | selectattr('is_replaced') | list, ['QUARANTINED'], 'REPLACED') %}
-  {% do prata_set_quarantine_status(entity, resent | rejectattr('is_replaced') | list, ['REPLACED'], 'QUARANTINED') %}
+  {% set restored = changed | rejectattr('is_replaced') | selectattr('is_resent' if is_in_doubt else 'former_is_replaced') | list %}
+  {% do prata_set_quarantine_status(entity, changed | selectattr('is_replaced') | list, ['QUARANTINED'], 'REPLACED') %}
+  {% do prata_set_quarantine_status(entity, restored, ['REPLACED'], 'QUARANTINED') %}
 {% endmacro %}
 
 {# The quarantine rows that decisions have settled, from the copies that they keep. #}
 {% macro prata_settled_rows_sql(entity, batches, now) %}
-  {% set decided = prata_stage_decided('settled', batches) %}
+  {% set decided = prata_stage_decided(entity, 'settled', batches) %}
   {% if not decided %}{% do return(none) %}{% endif %}
   {% set rejections %}
     select _origin, _metadata_row_number, _metadata_source_line, _kind

@@ -21,7 +21,7 @@
     select {{ record }}, _errors from {{ read.records }} as records where _errors <> 'discarded'
     union all
     select {{ record }}, 'tie' from {{ read.records }} as records
-    semi join (select * from {{ read.fates }} where _is_tie) as ties on {{ prata_same_record('records', 'ties') }}
+    semi join (select * from {{ read.duplicates }} where _is_tie) as ties on {{ prata_same_record('records', 'ties') }}
   {% endset %}
   {% set rejected = prata_stage(name ~ '_rejected', rejected_sql) %}
 
@@ -79,9 +79,8 @@
   {% do return(prata_json_array(errors)) %}
 {% endmacro %}
 
-{# A held batch's own row, in the same form. #}
-{% macro prata_held_batches_sql(batches) %}
-  {% set types = {'origin': 'integer', 'reason': 'string', 'message': 'string', 'column_at_fault': 'string'} %}
+{# The own row of each batch that has just been held, in the same form. #}
+{% macro prata_held_batches_sql(entity) %}
   {% set no_text = prata_literal(none) %}
   select
     origin as _origin, cast(0 as {{ prata_type('integer') }}) as _metadata_row_number,
@@ -89,5 +88,5 @@
     {{ no_text }} as record_original, {{ no_text }} as record_normalizado_parcial,
     message as erro_detectado, column_at_fault as campo_com_erro, reason as regra_violada,
     {{ prata_json_array([prata_json_object([['column', 'column_at_fault'], ['rule', 'reason'], ['message', 'message']])]) }} as errors
-  from ({{ prata_records(prata_pluck(batches, types), types) }}) as held
+  from {{ entity.ledger }} where is_pending and reason is not null
 {% endmacro %}

@@ -1,28 +1,27 @@
 {#- A rebuild aside, for `verify` and `plan`: the same macros as a build, writing only staged relations.
     `only_loaded` leaves out what has landed since the last build. #}
-{% macro prata_rehearse(rules, only_loaded=false) %}
-  {% do prata_configure_engine() %}
-  {% set entity = prata_entity(rules) %}
-  {% set memory = prata_recall(entity) %}
-  {% set survey = prata_survey(entity, memory.batches if only_loaded else none) %}
-  {% do prata_mark_pending(survey.batches, memory, {'mode': 'rebuild'}) %}
-  {% set read = prata_assess(entity, survey.batches) %}
-  {% set change = prata_change(entity, survey.batches, read, true) %}
+{% macro prata_rebuild_aside(rules, only_loaded=false) %}
+  {% set all = prata_inspected(rules) %}
+  {% set loaded = '(select * from ' ~ all.manifests ~ ' as landed semi join ' ~ all.known ~ ' as known using (batch_id))' %}
+  {% set entity = prata_with_outcomes(prata_with_pending(dict(all, manifests=loaded) if only_loaded else all, 'all')) %}
+  {% set batches = prata_batches(entity, 'true', '*') %}
+  {% set change = prata_change(entity, batches, true) %}
 
-  {% set tables = [prata_rehearse_table(entity, 'table', entity.domain, entity.name, change.rows)] %}
+  {% set tables = [prata_rebuilt_table(entity, 'table', entity.domain, entity.name, change.rows)] %}
   {% if entity.shadow and only_loaded %}
-    {% do tables.append(prata_rehearse_table(entity, 'shadow', 'control', entity.shadow_name, change.shadow_rows)) %}
+    {% do tables.append(prata_rebuilt_table(entity, 'shadow', 'control', entity.shadow_name, change.shadow_rows)) %}
   {% endif %}
   {% do return({
-    'batches': survey.batches, 'memory': memory, 'tables': tables,
-    'quarantine': prata_quarantine_movements(entity, survey.batches, read, memory),
-    'miscounts': prata_fetch(prata_miscounts_sql(entity.table, entity.own_rows))
-      if only_loaded and memory.entity and tables[0].stored_columns else [],
-    'warning': prata_unseen_columns_warning(entity, survey.batches),
+    'batches': batches, 'loaded_version': entity.loaded.get('transformation_version'), 'tables': tables,
+    'unmatched': prata_fetch('select batch_id, landed.kind is null as is_lost from ' ~ all.manifests ~ ' as landed full join ' ~ all.known
+      ~ ' as known using (batch_id) where landed.kind is null or known.kind is null order by 1'),
+    'quarantine': prata_quarantine_movements(entity, batches),
+    'miscounts': prata_fetch(prata_miscounts_sql(entity.table, entity.own_rows)) if only_loaded and entity.loaded and tables[0].stored_columns else [],
+    'warning': prata_unseen_columns_warning(entity),
   }) %}
 {% endmacro %}
 
-{% macro prata_rehearse_table(entity, kind, schema, name, records) %}
+{% macro prata_rebuilt_table(entity, kind, schema, name, records) %}
   {% set shape = prata_shape(entity, kind == 'shadow') %}
   {% set rows = prata_shaped_sql(entity, shape, records) if records else prata_no_rows_sql(shape.columns) %}
   {% do return({
@@ -37,8 +36,8 @@
 {% endmacro %}
 
 {# Counts, by column and reason, the quarantine rows that a rebuild would open (`enters`) and close. #}
-{% macro prata_quarantine_movements(entity, batches, read, memory) %}
-  {% set open = prata_open_quarantine_sql(entity, batches, read) %}
+{% macro prata_quarantine_movements(entity, batches) %}
+  {% set open = prata_open_quarantine_sql(entity, batches) %}
   {% set rebuilt %}
     select quarantine_id, campo_com_erro, regra_violada, 1 as side
     from ({{ prata_quarantine_rows_sql(entity, open, "''", prata_now()) if open }}) as rebuilt
@@ -48,7 +47,7 @@
     select quarantine_id, campo_com_erro, regra_violada, -1 as side from {{ prata_table('quarantine', 'records') }}
     where {{ entity.own_rows }} and status = 'SILVER_TECH_QUARANTINED'
   {% endset %}
-  {% set both = prata_union([rebuilt if open, stored if memory.entity]) %}
+  {% set both = prata_union([rebuilt if open, stored if entity.loaded]) %}
   {% set sql %}
     select balance > 0 as enters, campo_com_erro as field, regra_violada as reason, count(*) as records
     from (select campo_com_erro, regra_violada, sum(side) as balance from ({{ both }}) as sides group by quarantine_id, 1, 2) as moved

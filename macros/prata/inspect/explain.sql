@@ -1,17 +1,15 @@
 {# Every Bronze record of a key, best first, with its errors and its place in the table. `key` is text, a part for each column. #}
 {% macro prata_explain(rules, key, with_withdrawn=true) %}
-  {% set entity = prata_entity(rules) %}
-  {% set batches = prata_recall_batches(entity) %}
-  {% set readable = batches | selectattr('layout') | selectattr('files')
+  {% set entity = prata_evolved(prata_as_loaded(rules), "outcome = 'accepted'") %}
+  {% set batches = prata_batches(entity, 'true', '*') %}
+  {% set readable = batches | selectattr('has_layout') | selectattr('files')
     | rejectattr('reason', 'in', ['missing_batch_id', 'missing_metadata'])
-    | selectattr('withdrawn', 'in', [false, with_withdrawn]) | list %}
-  {% set story = {'batches': batches, 'records': [], 'precedence': prata_precedence(entity)} %}
-  {% if not readable %}{% do return(story) %}{% endif %}
-
-  {% do entity.update({'evolved': prata_evolved_columns(readable | selectattr('outcome', 'eq', 'accepted'))}) %}
-  {% set read = prata_read(entity, 'explained', readable, prata_stage('key', prata_typed_key_sql(entity, key))) %}
-  {% do story.update({'records': prata_fetch(prata_story_sql(entity, read, story.precedence))}) %}
-  {% do return(story) %}
+    | selectattr('is_withdrawn', 'in', [false, with_withdrawn]) | list %}
+  {% set read = prata_read(entity, 'explained', readable, prata_stage('key', prata_typed_key_sql(entity, key))) if readable %}
+  {% do return({
+    'batches': batches, 'decisions': prata_decisions(entity, batches), 'precedence': prata_precedence(entity),
+    'records': prata_fetch(prata_story_sql(entity, read, prata_precedence(entity))) if readable else [],
+  }) %}
 {% endmacro %}
 
 {# The key as a source would write it, and as Silver shows it. #}
@@ -39,14 +37,14 @@
   {#- The table may still be under another strategy. #}
   {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
   {% set is_loaded = '_metadata_row_number' in stored_columns %}
-  {% set decided = prata_stage_decided('story', read.batches) %}
+  {% set decided = prata_stage_decided(entity, 'story', read.batches) %}
   with ranked as (
     select
       _origin, _metadata_row_number, _correction, _is_deleted, _errors,
       {% for name, direction in precedence %}{{ adapter.quote(name) }} as order_{{ loop.index0 }}, {% endfor %}
       {{ prata_instant(entity) if entity.keeps_history else 'cast(null as string)' }} as instant,
       row_number() over (order by {{ prata_best_first(entity) }}) as place
-    from {{ read.records }} join {{ entity.catalog }} as catalog using (_origin)
+    from {{ read.records }} join {{ entity.batches }} as batch using (_origin)
   )
   select
     ranked.*, originals._metadata_source_line as line, originals._original as record, rejections.errors as faults,

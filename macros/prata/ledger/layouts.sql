@@ -1,0 +1,89 @@
+{# Each set of columns that the manifests list, by its id, as it meets the contract. There are few, however many the batches. #}
+{% macro prata_layouts(entity) %}
+  {% set layouts = [] %}
+  {% for found in prata_fetch('select layout, min(column_list) as column_list, max(format_version) as format_version,'
+    ~ ' max_by(batch_id, format_version) as batch_id from ' ~ entity.manifests ~ ' group by layout') %}
+    {% if (found.format_version or 0) > 1 %}
+      {% do prata_stop(entity.bronze_folder ~ '/' ~ found.batch_id ~ '/manifest.json has format version ' ~ found.format_version
+        ~ ', and these macros read 1. Upgrade prata, then run `prata generate`.') %}
+    {% endif %}
+    {% set columns = fromjson(found.column_list or 'null', none) %}
+    {#- To Jinja, text is a sequence too. #}
+    {% if columns is sequence and not columns | rejectattr('name', 'string') | list and not columns | rejectattr('reduced', 'string') | list %}
+      {% do layouts.append((found.layout, prata_layout(entity, columns))) %}
+    {% endif %}
+  {% endfor %}
+  {% do return(dict(layouts)) %}
+{% endmacro %}
+
+{# `sources` maps a Silver column to the Bronze column that fills it. `faults` are [column, sentence]. #}
+{% macro prata_layout(entity, bronze_columns) %}
+  {% set by_reduced = dict(bronze_columns | groupby('reduced')) %}
+  {% set sources, claimed, faults = [], [], [] %}
+  {% for column in entity.columns %}
+    {% set claims = prata_claims(column, by_reduced) %}
+    {% do claimed.extend(claims | map(attribute='name')) %}
+    {% do sources.append((column.name, claims[0].name)) if claims %}
+    {% if claims | length > 1 %}
+      {% do faults.append([column.name, 'The headers "' ~ claims | map(attribute='header') | join('" and "') ~ '" claim the same column, '
+        ~ column.name ~ '. Set columns.' ~ column.name ~ '.source to the exact text of one.']) %}
+    {% endif %}
+  {% endfor %}
+  {% set present = dict(sources) %}
+  {% set missing = entity.columns | selectattr('required') | map(attribute='name') | reject('in', present) | list %}
+  {% if missing %}
+    {% do faults.append([missing[0], 'Key or required columns are missing: ' ~ missing | join(', ')
+      ~ '. If a header was renamed, set columns.<name>.source.']) %}
+  {% endif %}
+
+  {% set undeclared = bronze_columns | rejectattr('name', 'in', dict.fromkeys(claimed)) | rejectattr('reduced', 'in', entity.ignore_columns) | list %}
+  {% if undeclared and entity.on_schema_drift == 'block' %}
+    {#- What was taken for the header may be a record, and then is not quoted. #}
+    {% do faults.append(
+      [undeclared[0].name, 'New columns: "' ~ undeclared | map(attribute='header') | join('", "')
+        ~ '". Declare them, list them in ignore_columns, or change on_schema_drift.'] if present
+      else [none, 'No header matches a column of the contract (on_schema_drift is block). Check that it is the right file'
+        ~ ' and has its header line, or set file.header_line.']
+    ) %}
+  {% endif %}
+  {% set declared = entity.columns | map(attribute='name') | map('lower') | list %}
+  {% set evolved = [] %}
+  {% for column in undeclared if entity.on_schema_drift == 'evolve' %}
+    {#- No reduced name has two underscores in a row, so the suffix is free. #}
+    {% do evolved.append((column.name ~ '__source' if column.name in declared else column.name, column.name)) %}
+  {% endfor %}
+  {% do return({
+    'names': bronze_columns | map(attribute='name') | list, 'sources': dict(sources + evolved), 'present': present | list,
+    'evolved': dict(evolved) | list, 'faults': faults,
+  }) %}
+{% endmacro %}
+
+{# The Bronze columns whose header reduces to this column's name. Of several, `source` picks by exact text. #}
+{% macro prata_claims(column, by_reduced) %}
+  {% set claims = [] %}
+  {% for name in column.match or [column.name] %}{% do claims.extend(by_reduced.get(name, [])) %}{% endfor %}
+  {% set exact = claims | selectattr('header', 'in', column.source or []) | list %}
+  {% do return(exact if exact | length == 1 else claims) %}
+{% endmacro %}
+
+{# The `present` or `evolved` columns of the batches that meet a condition, in the order in which they first came. #}
+{% macro prata_columns_of(entity, part, condition) %}
+  {% set names = [] %}
+  {% for found in prata_fetch('select layout from ' ~ entity.ledger ~ ' where has_layout and ' ~ condition
+    ~ ' group by layout order by min(batch_id)') %}
+    {% do names.extend(entity.layouts[found.layout][part]) %}
+  {% endfor %}
+  {% do return(dict.fromkeys(names) | list) %}
+{% endmacro %}
+
+{# The entity, with the columns that those batches carry beyond the contract. #}
+{% macro prata_evolved(entity, condition) %}
+  {% do return(dict(entity, evolved=prata_columns_of(entity, 'evolved', condition) if entity.on_schema_drift == 'evolve' else [])) %}
+{% endmacro %}
+
+{% macro prata_unseen_columns_warning(entity) %}
+  {% set seen = prata_columns_of(entity, 'present', 'not is_withdrawn') if entity.expected_columns else [] %}
+  {% set unseen = entity.expected_columns | reject('in', seen) | list %}
+  {% do return('No batch has had these columns, so they are null: ' ~ unseen | join(', ')
+    ~ '. If a header is spelled otherwise, set columns.<name>.source.' if seen and unseen else none) %}
+{% endmacro %}

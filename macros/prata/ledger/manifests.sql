@@ -1,0 +1,68 @@
+{# Stages a row for each folder of an entity's Bronze, with its manifest's fields. One that cannot be read has them null. #}
+{% macro prata_stage_manifests(entity) %}
+  {% set as_text = ['bronze_load_id', 'parent_batch_id', 'source_system', 'entity', 'status', 'source_file', 'schema_hash', 'reason'] %}
+  {% set numbers = ['format_version', 'record_count', 'accepted_invalid_count'] %}
+  {% set moments = ['ingestion_at', 'as_of'] %}
+  {% set fields = as_text + numbers + moments + ['batch_id', 'kind', 'columns', 'has_typed_cells', 'whole_batch'] %}
+  {% set sql %}
+    with files as (
+      select *, {{ prata_path_part('path', -2) }} as batch_id, {{ prata_path_part('path', -1) }} as name
+      from ({{ prata_bronze_files_sql(entity.bronze_folder) }}) as listed
+    ),
+    folders as (
+      select
+        batch_id, {{ prata_signature_sql() }} as bronze_signature,
+        {{ prata_joined("case when name <> 'manifest.json' then path end", '\n', 'name') }} as files,
+        max(case when substr(content, 1, 1) = {{ prata_literal('\ufeff') }} then substr(content, 2) else content end) as content
+      from files group by batch_id
+    ),
+    parsed as (select *, {{ prata_json_fields('content', fields) }} as manifest from folders)
+    select
+      batch_id, bronze_signature, files,
+      coalesce({{ prata_names(fields, 'manifest') }}) is not null as has_manifest, manifest.batch_id as stated_batch_id,
+      case when manifest.kind in ('correction', 'acceptance', 'discard') then manifest.kind else 'data' end as kind,
+      {% for name in as_text %}manifest.{{ name }} as {{ name }}, {% endfor %}
+      {% for name in numbers %}try_cast(manifest.{{ name }} as {{ prata_type('integer') }}) as {{ name }}, {% endfor %}
+      {% for name in moments %}
+      case when length(manifest.{{ name }}) = 26 then try_cast(manifest.{{ name }} as {{ prata_type('timestamp') }}) end as {{ name }},
+      {% endfor %}
+      {{ prata_names(['columns'], 'manifest') }} as column_list, md5({{ prata_names(['columns'], 'manifest') }}) as layout,
+      coalesce(manifest.has_typed_cells <> 'false', true) as has_typed_cells,
+      coalesce(manifest.whole_batch = 'true', false) as whole_batch
+    from parsed
+  {% endset %}
+  {% do return(prata_stage('manifests', sql)) %}
+{% endmacro %}
+
+{% macro prata_path_part(path, place) -%}
+  split_part(replace({{ path }}, {{ prata_literal('\\') }}, '/'), '/', {{ place }})
+{%- endmacro %}
+
+{# Selects each data batch with what its decisions come to, and its `slot`, which a file shares with those sent in its place. #}
+{% macro prata_landed_sql(entity) %}
+  {% set links %}
+    select later.batch_id, later.parent_batch_id
+    from {{ entity.manifests }} as later
+    join {{ entity.manifests }} as earlier on earlier.batch_id = later.parent_batch_id and earlier.batch_id < later.batch_id
+    where later.kind = 'data' and earlier.kind = 'data'
+  {% endset %}
+  {% set is_acceptance = "decision.kind = 'acceptance'" %}
+  select
+    manifests.*, coalesce(chains.first_batch_id, manifests.batch_id) as slot,
+    decisions, has_new_decision, new_decision_reason, coalesce(tolerated, 0) as tolerated, coalesce(is_withdrawn, false) as is_withdrawn
+  from {{ entity.manifests }} as manifests
+  left join ({{ prata_chains_sql(links) }}) as chains on chains.batch_id = manifests.batch_id
+  left join (
+    select
+      decision.parent_batch_id as decided_batch_id,
+      {{ prata_joined("concat('\"', decision.batch_id, '\"')", ', ', 'decision.batch_id') }} as decisions,
+      bool_or(decision.kind = 'discard' and decision.whole_batch) as is_withdrawn,
+      max_by(decision.accepted_invalid_count, case when {{ is_acceptance }} then decision.batch_id end) as tolerated,
+      bool_or(known.batch_id is null) as has_new_decision,
+      max_by(decision.reason, case when known.batch_id is null then decision.batch_id end) as new_decision_reason
+    from {{ entity.manifests }} as decision
+    left join {{ entity.known }} as known on known.batch_id = decision.batch_id
+    where decision.kind <> 'data' group by decision.parent_batch_id
+  ) as decided on decided_batch_id = manifests.batch_id
+  where manifests.kind = 'data'
+{% endmacro %}

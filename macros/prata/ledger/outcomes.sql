@@ -1,0 +1,54 @@
+{# The columns of control.batches that judging a batch fills. #}
+{% macro prata_outcome_columns() %}
+  {% do return([
+    'outcome', 'reason', 'message', 'record_count_bronze', 'record_count_silver', 'record_count_duplicate', 'record_count_quarantine',
+    'record_count_invalid', 'quality_score',
+  ]) %}
+{% endmacro %}
+
+{# Gives each pending batch its outcome and counts, from the `read` of its records. The others keep what they had. #}
+{% macro prata_outcomes_sql(entity, read) %}
+  {% set is_strict = entity.on_invalid_record == 'fail' %}
+  {% set too_many = prata_sentence(
+    '{} of {} records are invalid, ' ~ ('and on_invalid_record is fail.' if is_strict else 'over max_reject_percent (' ~ entity.max_reject_percent ~ ').')
+    ~ ' Correct them, accept the batch, or discard it.', ['invalid', 'records - discarded']
+  ) %}
+  {% set judged = {
+    'outcome': "case when hold is not null then 'held' when is_over then '" ~ ('failed' if is_strict else 'held') ~ "' else 'accepted' end",
+    'reason': "coalesce(hold, case when is_over then 'reject_limit_exceeded' end)",
+    'message': 'coalesce(hold_message, case when is_over then ' ~ too_many ~ ' end)',
+    'record_count_bronze': 'records',
+    'record_count_silver': 'case when hold is null and not is_over then survivors else 0 end',
+    'record_count_duplicate': 'case when hold is null and not is_over then duplicates else 0 end',
+    'record_count_quarantine': 'case when hold is null and not is_over then invalid + discarded else records end',
+    'record_count_invalid': 'case when hold is null then invalid end',
+    'quality_score': 'case when hold is null then coalesce(100 * (survivors + duplicates) / nullif(records, 0), 100) end',
+  } %}
+  {% set counts = ['survivors', 'duplicates', 'invalid', 'discarded'] %}
+  select
+    weighed.*
+    {%- for name in prata_outcome_columns() %},
+    case when is_attempted then {{ judged[name] }} when not is_pending then former_{{ name }}{{ " else 'withdrawn'" if name == 'outcome' }} end as {{ name }}
+    {%- endfor %}
+  from (
+    select
+      *, invalid > tolerated {% if not is_strict %}and 100 * invalid / nullif(records - discarded, 0) > {{ entity.max_reject_percent }}{% endif %} as is_over
+    from (
+      select batches.*{% for name in counts %}, {{ 'coalesce(counts.' ~ name ~ ', 0)' if read else 0 }} as {{ name }}{% endfor %}
+      from {{ entity.ledger }} as batches
+      {% if read %}left join ({{ prata_record_counts_sql(read) }}) as counts on counts._origin = batches.origin{% endif %}
+    ) as counted
+  ) as weighed
+{% endmacro %}
+
+{% macro prata_record_counts_sql(read) %}
+  select
+    records._origin,
+    count(case when records._errors is null and duplicates._is_tie is null then 1 end) as survivors,
+    count(case when not duplicates._is_tie then 1 end) as duplicates,
+    count(case when records._errors <> 'discarded' or duplicates._is_tie then 1 end) as invalid,
+    count(case when records._errors = 'discarded' then 1 end) as discarded
+  from {{ read.records }} as records
+  left join {{ read.duplicates }} as duplicates on {{ prata_same_record('records', 'duplicates') }}
+  group by records._origin
+{% endmacro %}

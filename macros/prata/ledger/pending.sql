@@ -1,0 +1,78 @@
+{#- Selects each data batch with its `fault` so far, its fingerprint, whether it `is_pending`, and what the last build
+    left of it (`former_*`). `take` is `changed`, `all` or `none`; `reason` is why all are taken. #}
+{% macro prata_pending_sql(entity, take, reason) %}
+  {% set carried = [
+    'batch_id', 'bronze_load_id', 'parent_batch_id', 'slot', 'files', 'layout', 'has_layout', 'has_typed_cells', 'record_count',
+    'schema_hash', 'decisions', 'tolerated', 'is_withdrawn',
+  ] %}
+  with landed as ({{ prata_landed_sql(entity) }}),
+  checked as (
+    select *, {{ prata_first_fault([['is_withdrawn', '', "''"]] + prata_manifest_faults(entity), 'found') }}
+    from ({{ prata_compared_sql(entity, 'landed') }}) as compared
+  ),
+  {#- All that an outcome depends on. Stored fingerprints are of this very text, a JSON list. #}
+  fingerprinted as (
+    select
+      *, nullif(found, '') as fault, nullif(found_message, '') as fault_message,
+      md5(concat(
+        '["{{ entity.version }}", ', coalesce(nullif(found_message, ''), 'null'), ', ', cast(is_withdrawn as string), ', ',
+        coalesce(cast(record_count as string), 'null'), ', ', coalesce('"' || schema_hash || '"', 'null'), ', [', coalesce(decisions, ''), ']]'
+      )) as fingerprint
+    from checked
+  ),
+  requests as (
+    select * from (
+      select
+        batch_id, reason, loads.silver_tech_load_id, row_number() over (partition by batch_id order by requested_at desc nulls last) as recency
+      from {{ entity.requests }} as asked
+      {#- A request's own control row serves the attempt, unless a run that died has used it. #}
+      left join (select silver_tech_load_id from {{ entity.loads }} as loads where status = 'SILVER_TECH_REPROCESS_REQUESTED') as loads
+        on loads.silver_tech_load_id = asked.silver_tech_load_id
+    ) as ranked where recency = 1
+  ),
+  compared as (
+    select
+      {{ prata_names(carried, 'batches') }}, fault, fault_message, batches.fingerprint,
+      case when fault = 'incompatible_schema' then column_at_fault end as column_at_fault,
+      {% for name in ['source_file', 'ingestion_at', 'as_of'] %}coalesce(batches.{{ name }}, known.{{ name }}) as {{ name }}, {% endfor %}
+      {% for name in prata_outcome_columns() + ['is_replaced', 'is_blocking', 'role', 'processed_at'] %}known.{{ name }} as former_{{ name }}, {% endfor %}
+      requests.silver_tech_load_id as request_id, known.batch_id is not null or requests.batch_id is not null as is_known,
+      coalesce(requests.reason, {{ prata_literal(reason) }}, new_decision_reason, 'its manifest or an earlier batch changed') as why,
+      {% if take == 'changed' %}
+      requests.batch_id is not null or (
+        known.fingerprint is distinct from batches.fingerprint
+        {#- Nothing else has a say on a batch that is still held for the same fault. #}
+        and not coalesce(known.message = fault_message and has_new_decision is not true, false)
+      )
+      {% else %}{{ 'true' if take == 'all' else 'false' }}{% endif %} as is_pending
+    from fingerprinted as batches
+    left join {{ entity.known }} as known on known.batch_id = batches.batch_id
+    left join requests on requests.batch_id = batches.batch_id
+  )
+  select
+    *, is_pending and not is_withdrawn as is_attempted, is_pending and is_known as is_reprocess,
+    case when is_pending and is_known then why end as reprocess_reason
+  from compared
+{% endmacro %}
+
+{#- Counts the pending batches' rows, and numbers all batches from oldest to newest (`origin`).
+    The parts of a snapshot share a `delivery`; under incremental loads, each batch is one of its own. #}
+{% macro prata_counted_sql(entity) %}
+  {% set files = prata_files(prata_fetch('select files from ' ~ entity.ledger ~ ' where is_attempted')) %}
+  with counted as (
+    select
+      batches.*, coalesce(records, case when not is_pending then former_record_count_bronze end, 0) as records, {{ prata_first_fault(prata_row_faults(entity), 'row_fault') }},
+      {#- Without a manifest, the rows still say which file and snapshot they are of. #}
+      {% for name in ['source_file', 'ingestion_at', 'as_of'] %}coalesce({{ name }}, rows_{{ name }}) as _metadata_{{ name }}{{ ', ' if not loop.last }}{% endfor %}
+    from {{ entity.ledger }} as batches
+    left join ({{ prata_row_counts_sql(files) }}) as row_counts on counted_batch_id = batch_id
+  ),
+  numbered as (
+    select
+      *, cast(row_number() over (order by _metadata_as_of nulls first, _metadata_ingestion_at nulls first, batch_id) as {{ prata_type('integer') }}) as origin,
+      coalesce(fault, case when is_attempted then row_fault end) as hold,
+      coalesce(fault_message, case when is_attempted then row_fault_message end) as hold_message
+    from counted
+  )
+  select *, {{ 'min(origin) over (partition by _metadata_as_of)' if entity.is_full else 'origin' }} as delivery from numbered
+{% endmacro %}

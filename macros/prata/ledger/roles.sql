@@ -1,0 +1,50 @@
+{#- From the `outcomes` of all batches: which are replaced, which block, and what `role` each has in the table.
+    The role is null for one that has no say, `rows`, or the name of the whole snapshot that it is part of. #}
+{% macro prata_roles_sql(entity, outcomes) %}
+  with slotted as (
+    select
+      *, max(case when outcome = 'accepted' then batch_id end) over (partition by slot) as slot_holder,
+      count(*) over (partition by slot) > 1 as is_resent
+    from ({{ outcomes }}) as outcomes
+  ),
+  standing as (
+    select
+      *, coalesce(slot_holder > batch_id, false) as is_replaced,
+      coalesce(outcome = 'accepted' and slot_holder = batch_id, false) as is_part,
+      coalesce(outcome in ('held', 'failed') and coalesce(slot_holder < batch_id, true), false) as is_held
+    from slotted
+  ),
+  deliveries as (
+    select
+      delivery,
+      {#- A held resend leaves the part that it would have replaced standing. #}
+      bool_or(is_part) and not bool_or(is_held and slot_holder is null) as is_whole,
+      coalesce(sum(case when is_part then record_count_quarantine end), 0) = 0 as is_clean,
+      'snapshot ' || md5({{ prata_joined('case when is_part then batch_id end', ' ', 'origin') }}) as snapshot_name
+    from standing group by delivery
+  ),
+  newest as (
+    select
+      *, coalesce(max(case when is_whole then delivery end) over (), 0) as last_whole,
+      coalesce(max(case when is_whole and is_clean then delivery end) over (), 0) as last_clean
+    from deliveries
+  ),
+  placed as (
+    select
+      standing.*, is_whole,
+      is_held {{ 'and delivery >= last_whole' if entity.newer_supersedes }} as is_blocking,
+      case
+        when not is_part then null
+        {% if entity.strategy == 'overwrite' %}when delivery <> last_whole then null
+        {% elif entity.strategy == 'replace_partition' %}when not is_whole then null
+        {#- A whole snapshot with nothing in quarantine settles every key. #}
+        {% elif entity.deletes_absent and not entity.keeps_history %}when delivery < last_clean then null
+        {% endif %}
+        {#- A snapshot acts as one, so a change in any part is a change in all. #}
+        {% if entity.has_snapshots %}when is_whole then snapshot_name{% endif %}
+        else 'rows'
+      end as role
+    from standing join newest using (delivery)
+  )
+  select *, is_pending or role is distinct from former_role as has_moved from placed
+{% endmacro %}

@@ -1,0 +1,47 @@
+"""What the macros are told of an entity: its rules, and all that follows from them alone."""
+
+from typing import Any
+
+from prata.contract.model import Entity
+from prata.generate.rules import macro_rules
+
+_DEFAULTS: dict[str, Any] = {
+    **{name: [] for name in ("key_columns", "order_by", "partition_by", "ignore_columns")},
+    "reading": {},
+    "track_columns": None,
+    "null_values": None,
+}
+
+
+def model_rules(entity: Entity) -> dict[str, Any]:
+    given = macro_rules(entity)
+    rules = given | {name: value for name, value in _DEFAULTS.items() if name not in given}
+    return rules | _derived(rules)
+
+
+def _derived(rules: dict[str, Any]) -> dict[str, Any]:
+    strategy, is_full, keys = rules["strategy"], rules["load_type"] == "full", rules["key_columns"]
+    keeps_history = strategy in ("scd2", "versioned_append")
+    deletes_absent = is_full and strategy in ("merge", "scd2")
+    by_content = strategy == "append_dedup" and not keys
+    ordering = [item for item in rules["order_by"] if item[0] != "_metadata_row_number"]
+    declared = {column["name"] for column in rules["columns"]}
+    return {
+        "id": f"{rules['domain']}.{rules['name']}",
+        "is_full": is_full,
+        "keeps_history": keeps_history,
+        "deletes_absent": deletes_absent,
+        "has_snapshots": deletes_absent or (is_full and strategy in ("overwrite", "replace_partition")),
+        "newer_supersedes": not keeps_history and (is_full or strategy == "overwrite"),
+        "by_content": by_content,
+        "identity": ["_metadata_silver_row_hash"] if by_content else [] if strategy == "append" else keys,
+        "ordering": ordering,
+        "ordered_columns": list(dict.fromkeys(name for name, _ in ordering if name in declared)),
+        "line_order": next((way for name, way in rules["order_by"] if name == "_metadata_row_number"), None),
+        "dated_by": None if not keeps_history else "_metadata_as_of" if is_full or not ordering else ordering[0][0],
+        "expected_columns": [c["name"] for c in rules["columns"] if not (c.get("required") or c.get("may_be_absent"))],
+        # The shadow keeps what Silver does not show and a late row needs: tombstones and collapsed repeats.
+        # Snapshots need none, since a late one is replayed from Bronze.
+        "has_shadow": not is_full if keeps_history else "delete_when" in rules and not deletes_absent,
+        "shadow_name": f"shadow__{rules['domain']}__{rules['name']}",
+    }
