@@ -40,12 +40,29 @@ entity:
   path: str(min=1, required=False)
   query: str(min=1, required=False)
 file:
-  format: enum('csv', 'xlsx', 'xls', 'parquet', 'json', 'jsonl', required=False)
+  format: enum('csv', 'xlsx', 'xls', 'parquet', 'json', 'jsonl', 'fixed', 'xml', 'dbf', 'html', required=False)
   encoding: str(required=False)
   delimiter: str(required=False)
-  header_line: int(min=1, required=False)
+  header_line: any(int(min=1), list(int(min=1), min=1), required=False)
   sheet: str(min=1, required=False)
   as_of_format: str(required=False)
+  columns: any(list(str(min=1), min=1), map(str(min=1)), required=False)
+  records: str(min=1, required=False)
+  record_types: map(include('record_type'), required=False)
+  unpivot: include('unpivot', required=False)
+  skip_lines: str(min=1, required=False)
+  extra_columns: map(include('extra_column'), required=False)
+  reader: str(required=False)
+record_type:
+  match: map(str())
+  columns: map(str(min=1), required=False)
+unpivot:
+  names: any(list(str()), str())
+  value: str(min=1)
+  keep: any(list(str()), str(), required=False)
+extra_column:
+  from: str()
+  pattern: str(min=1, required=False)
 column:
   source: any(list(str()), str(), required=False)
   description: str(required=False)
