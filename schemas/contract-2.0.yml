@@ -43,6 +43,8 @@ file:
   format: enum('csv', 'xlsx', 'xls', 'parquet', 'json', 'jsonl', 'fixed', 'xml', 'dbf', 'html', required=False)
   encoding: str(required=False)
   delimiter: str(required=False)
+  quote: enum('"', "'", 'none', required=False)
+  escape: enum('backslash', 'none', required=False)
   header_line: any(int(min=1), list(int(min=1), min=1), required=False)
   sheet: str(min=1, required=False)
   as_of_format: str(required=False)

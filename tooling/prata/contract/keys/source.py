@@ -88,6 +88,8 @@ class FileSettings:
     )
     encoding: str | None = key(text(_encoding), "The text encoding, like utf-8 or cp1252.")
     delimiter: str | None = key(text(_delimiter), "The one character between fields.")
+    quote: str | None = key(choice('"', "'", "none"), "The sign around a field that holds the delimiter.")
+    escape: str | None = key(choice("backslash", "none"), "Whether a backslash makes the next character plain text.")
     header_line: int | tuple[int, ...] | None = key(
         either(whole_number(1), list_of(whole_number(1), filled=True)),
         "The line or sheet row of the header, from 1. A list for a header of several rows.",
