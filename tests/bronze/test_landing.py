@@ -38,7 +38,7 @@ def test_the_manifest_describes_the_batch(bronze):
     manifest = bronze.configure(tags={"owner": "Finanças"}).land(A)
     stored = json.loads((bronze.folder / manifest.batch_id / "manifest.json").read_bytes())
     expected = {
-        "format_version": 1,
+        "format_version": 2,
         "kind": "data",
         "batch_id": manifest.batch_id,
         "parent_batch_id": None,

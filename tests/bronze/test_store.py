@@ -56,7 +56,7 @@ def test_a_damaged_manifest_is_left_to_the_gate(bronze, damage):
 
 def test_a_newer_format_is_refused(bronze):
     path = bronze.folder / bronze.land(A).batch_id / "manifest.json"
-    path.write_text(json.dumps({"format_version": 2}))
+    path.write_text(json.dumps({"format_version": 3}))
     with pytest.raises(UsageError, match="Upgrade prata"):
         read_manifests(bronze.project, bronze.entity)
 

@@ -3,9 +3,9 @@
   {% set layouts = [] %}
   {% for found in prata_fetch('select layout, min(column_list) as column_list, max(format_version) as format_version,'
     ~ ' max_by(batch_id, format_version) as batch_id from ' ~ entity.manifests ~ ' group by layout') %}
-    {% if (found.format_version or 0) > 1 %}
+    {% if (found.format_version or 0) > 2 %}
       {% do prata_stop(entity.bronze_folder ~ '/' ~ found.batch_id ~ '/manifest.json has format version ' ~ found.format_version
-        ~ ', and these macros read 1. Upgrade prata, then run `prata generate`.') %}
+        ~ ', and these macros read up to 2. Upgrade prata, then run `prata generate`.') %}
     {% endif %}
     {% set columns = fromjson(found.column_list or 'null', none) %}
     {#- To Jinja, text is a sequence too. #}

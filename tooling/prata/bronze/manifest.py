@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from prata.contract.naming import reduce_name
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 LANDED = "BRONZE_PROCESSED"
 BatchKind = Literal["data", "correction", "acceptance", "discard"]
 
@@ -42,6 +42,7 @@ class Manifest:
     record_count: int = 0
     columns: tuple[BronzeColumn, ...] = ()
     schema_hash: str = ""
+    parts: Sequence[Mapping[str, str | int]] = ()
     has_typed_cells: bool = False
     tags: Mapping[str, str] = field(default_factory=dict)
     reason: str | None = None

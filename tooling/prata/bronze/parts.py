@@ -14,6 +14,7 @@ HASH_COLUMN = "_metadata_source_record_hash"
 _COUNTERS = ("_metadata_row_number", "_metadata_source_line")
 _GROUP_ROWS = 122_880  # DuckDB's own row group.
 _GROUP_BYTES = 64 * MIB
+_PART_BYTES = 128 * MIB  # An engine holds a whole part in memory to check its sum.
 
 
 class PartWriter:
@@ -44,8 +45,9 @@ class PartWriter:
         self._write(self._waiting)
         self._close_file()
         _, schema = self._parts[-1]
-        for path, _ in self._parts[:-1]:
-            _widen_file(path, schema)
+        for path, written in self._parts:
+            if written != schema:
+                _widen_file(path, schema)
         return [path for path, _ in self._parts]
 
     def close(self) -> None:
@@ -66,7 +68,7 @@ class PartWriter:
         if not tables:
             return
         schema = tables[-1].schema
-        if self._file is None or schema != self._parts[-1][1]:
+        if self._file is None or schema != self._parts[-1][1] or self._parts[-1][0].stat().st_size >= _PART_BYTES:
             self._close_file()
             self._parts.append((self._folder / f"part-{len(self._parts):05}.parquet", schema))
             self._file = _open(*self._parts[-1])

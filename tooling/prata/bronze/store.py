@@ -6,7 +6,6 @@ Batches are named by id. A part's location is text, to hand to an engine or back
 
 import json
 import os
-import re
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
@@ -24,7 +23,6 @@ from prata.support.errors import DataError, UsageError
 MANIFEST_FILE = "manifest.json"
 _STAGING_FOLDER = ".staging"
 _HASHES_FILE = ".hashes.json"
-_SAFE_NAME = re.compile(r"\w[\w.-]*")
 
 
 class Unwritable(DataError):
@@ -49,10 +47,10 @@ def location(project: Project, entity: Entity) -> str:
 
 
 def batch_ids(project: Project, entity: Entity) -> tuple[str, ...]:
-    """In landing order, decisions included."""
+    """In landing order, decisions included. A stray folder counts, so that it can be discarded."""
     try:
         with os.scandir(entity_folder(project, entity)) as entries:
-            return tuple(sorted(item.name for item in entries if _SAFE_NAME.fullmatch(item.name) and item.is_dir()))
+            return tuple(sorted(item.name for item in entries if not item.name.startswith(".") and item.is_dir()))
     except FileNotFoundError:
         return ()
 
@@ -94,7 +92,8 @@ def _sound_manifests(project: Project, entity: Entity) -> Iterator[tuple[Manifes
                     f"{path}: this batch has format version {version}, and this prata reads up to {FORMAT_VERSION}."
                     " Upgrade prata."
                 )
-            yield parse_manifest(content, batch_id), text
+            if content.get("batch_id") == batch_id:  # Or the folder is a copy of another.
+                yield parse_manifest(content, batch_id), text
 
 
 def data_batches(project: Project, entity: Entity) -> list[str]:

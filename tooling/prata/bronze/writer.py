@@ -1,11 +1,13 @@
 """The one way into Bronze: records become a staged batch, which the store publishes."""
 
+import hashlib
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -106,6 +108,7 @@ class StagedBatch:
             parts = self._parts.finish()
             if manifest.kind != "data":  # So that `part-*.parquet` finds the data alone.
                 parts = [path.rename(path.with_name(f"{manifest.kind}-{path.name}")) for path in parts]
+            manifest.parts = [_described(path) for path in parts]
             store.publish(self._writer.project, entity, manifest, parts)
         return manifest
 
@@ -140,6 +143,11 @@ class StagedBatch:
                 f"{self._source_file} did not land, as {where} cannot be written: {cause}."
                 " Free some space or mend the permissions, and run again."
             ) from None
+
+
+def _described(part: Path) -> dict[str, str | int]:
+    with part.open("rb") as stream:
+        return {"name": part.name, "sha256": hashlib.file_digest(stream, "sha256").hexdigest(), "size": stream.tell()}
 
 
 def _has_values(values: pa.Array, records: Records) -> bool:
