@@ -36,6 +36,7 @@
 
   {% set entity = prata_with_outcomes(entity) %}
   {% set changed = prata_batches(entity, 'has_moved or is_replaced <> former_is_replaced' ~ (' or is_resent' if is_in_doubt else '')) %}
+  {% do prata_guard_against_damage(entity, changed) %}
   {% do prata_guard_against_rule_change(entity, changed, asked) %}
 
   {% do prata_renew_lease(starts_writing=true) %}

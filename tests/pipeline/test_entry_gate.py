@@ -14,6 +14,7 @@ SECOND = ("id;nome;valor", "2;b;20", "3;c;30")
 WIDER = ("id;nome;valor;Cor do Item", "2;b;20;007")
 NARROWER = ("id;nome", "2;b")
 MOSTLY_INVALID = ("id;nome;valor", "2;b;x", "3;c;x", "4;d;40")
+DELETES = {"required_columns": ["nome"], "delete_when": "valor = 0"}
 
 ENTITIES = {
     "no_manifest": ({}, SECOND),
@@ -22,6 +23,12 @@ ENTITIES = {
     "not_processed": ({}, SECOND),
     "no_row_hash": ({}, SECOND),
     "foreign": ({}, SECOND),
+    "cut_part": ({}, SECOND),
+    "changed_part": ({}, SECOND),
+    "no_part": ({}, SECOND),
+    "headerless": ({"primary_key": [], "on_schema_drift": "evolve"}, SECOND[1:]),
+    "only_deletes": (DELETES, ("id;valor", "1;0")),
+    "not_only_deletes": (DELETES, ("id;valor", "1;0", "2;20")),
     "miscounted": ({}, SECOND),
     "empty_full": ({"load_type": "full"}, SOUND[:1]),
     "over_limit": ({}, MOSTLY_INVALID),
@@ -49,6 +56,11 @@ HELD = {
     "not_processed": ("missing_metadata", "BRONZE_PROCESSED", 2, "metadata_preserved"),
     "no_row_hash": ("missing_metadata", "_metadata", 2, "metadata_preserved"),
     "foreign": ("unknown_origin", "CRM", 2, "metadata_preserved"),
+    "cut_part": ("damaged_file", "part-00000.parquet has 4 bytes", 2, "counts_reconciled"),
+    "changed_part": ("damaged_file", "part-00000.parquet has changed", 2, "counts_reconciled"),
+    "no_part": ("damaged_file", "part-00000.parquet is missing", 2, "counts_reconciled"),
+    "headerless": ("incompatible_schema", "No header matches", 1, "schema_valid"),
+    "not_only_deletes": ("incompatible_schema", "missing: nome", 2, "schema_valid"),
     "miscounted": ("record_count_mismatch", "counts 5 records, and the files hold 2", 2, "counts_reconciled"),
     "empty_full": ("empty_snapshot", "load_type: full", 0, None),
     "over_limit": ("reject_limit_exceeded", "max_reject_percent", 3, "quarantine_within_limit"),
@@ -74,7 +86,7 @@ def blank_column(batch, name):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = ScratchProject.init(tmp_path_factory.mktemp("gate"))
-    project.contract({name: RULES | keys for name, (keys, _) in ENTITIES.items()})
+    project.contract({name: {k: v for k, v in (RULES | keys).items() if v} for name, (keys, _) in ENTITIES.items()})
     for name, (_, lines) in ENTITIES.items():
         project.deliver(name, *SOUND)
         project.deliver(name, *lines)
@@ -87,6 +99,11 @@ def project(tmp_path_factory):
     edit_manifest(second["no_columns"], columns="id, nome")
     edit_manifest(second["not_processed"], status="BRONZE_RUNNING")
     blank_column(second["no_row_hash"], "_metadata_source_record_hash")
+    edit_manifest(second["no_row_hash"], format_version=1, parts=None)
+    cut, changed, gone = (second[name] / "part-00000.parquet" for name in ("cut_part", "changed_part", "no_part"))
+    cut.write_bytes(b"PAR1")
+    changed.write_bytes(changed.read_bytes().replace(b"20", b"90", 1))
+    gone.unlink()
     edit_manifest(second["foreign"], source_system="CRM")
     edit_manifest(second["miscounted"], record_count=5)
     project.build()
@@ -126,6 +143,11 @@ def test_a_held_batch_keeps_its_invalid_records_and_stops_no_later_one(project):
         " where entity = 'over_limit' and source_row_number > 0 order by 1"
     ) == [(2, "invalid_type"), (3, "invalid_type")]
     assert project.rows("select id from fin.over_limit order by 1") == [(1,), (9,)]
+
+
+def test_a_batch_of_tombstones_needs_only_the_columns_that_they_use(project):
+    assert project.rows("select id from fin.only_deletes") == []
+    assert project.value("select ready from control.promotion where entity = 'only_deletes'")
 
 
 def test_a_batch_just_at_the_limit_is_accepted_and_scores_too_low_for_promotion(project):

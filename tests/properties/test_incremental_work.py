@@ -1,5 +1,7 @@
 """A run's work follows its new batches: it reads no old one, and rewrites no row that stays as it is."""
 
+import os
+
 import pytest
 
 from properties.scenarios import COLUMNS, Deliver, Schedule, example, stories
@@ -43,7 +45,9 @@ def second_run(tmp_path_factory):
     old_files = list(trial.scratch.root.glob("warehouse/bronze/*/*/*/*.parquet"))
     assert len(old_files) == 2 * len(CONTRACTS)
     for path in old_files:
-        path.write_text("Whoever reads this fails.")
+        before_it = path.stat()  # Whoever reads it now fails, and a listing shows no change.
+        path.write_bytes(bytes(before_it.st_size))
+        os.utime(path, ns=(before_it.st_atime_ns, before_it.st_mtime_ns))
     trial.step(1)
     return trial, before
 

@@ -1,12 +1,22 @@
-{# An unmounted or half-copied Bronze must not pass for an empty one. Returns the batches that a rebuild goes on without. #}
+{# An unmounted or half-copied Bronze must not pass for an empty one. Returns the batches that the load goes on without. #}
 {% macro prata_guard_against_lost_batches(entity, asked) %}
-  {% set lost = prata_fetch('select batch_id from ' ~ entity.known ~ ' as known anti join ' ~ entity.manifests ~ ' as landed using (batch_id) order by 1') %}
-  {% if 'rebuild' not in asked and not should_full_refresh() %}
-    {% do prata_give_up(entity, entity.bronze_folder ~ ' lacks ' ~ lost | length
+  {% set lost = prata_fetch('select batch_id, outcome, reason from ' ~ entity.known ~ ' as known anti join ' ~ entity.manifests ~ ' as landed using (batch_id) order by 1') %}
+  {#- A withdrawn batch, or a stray copy of a folder, may be deleted. #}
+  {% set needed = lost | rejectattr('outcome', 'eq', 'withdrawn') | rejectattr('reason', 'eq', 'missing_batch_id') | list %}
+  {% if needed and 'rebuild' not in asked and not should_full_refresh() %}
+    {% do prata_give_up(entity, entity.bronze_folder ~ ' lacks ' ~ needed | length
       ~ ' of the batches that ' ~ entity.id ~ ' was loaded from, such as '
-      ~ lost[0].batch_id ~ '. Restore them, or run `prata reprocess ' ~ entity.id ~ ' --rebuild --reason TEXT` to go on without them.') %}
+      ~ needed[0].batch_id ~ '. Restore them, or run `prata reprocess ' ~ entity.id ~ ' --rebuild --reason TEXT` to go on without them.') %}
   {% endif %}
   {% do return(lost) %}
+{% endmacro %}
+
+{# The table may be the one good copy of such a batch. #}
+{% macro prata_guard_against_damage(entity, batches) %}
+  {% for batch in prata_damaged_after_loading(batches) %}
+    {% do prata_give_up(entity, 'Batch ' ~ batch.batch_id ~ ' was damaged after it was loaded, so ' ~ entity.id ~ ' stays as it is. '
+      ~ batch.reason ~ ': ' ~ batch.message) %}
+  {% endfor %}
 {% endmacro %}
 
 {% macro prata_guard_against_rule_change(entity, batches, asked) %}

@@ -24,7 +24,7 @@
       count(case when is_blocking and reason in ('missing_manifest', 'missing_batch_id', 'missing_metadata', 'unknown_origin')
         then 1 end) as untraceable,
       count(case when is_blocking and reason = 'reject_limit_exceeded' then 1 end) as over_limit,
-      count(case when is_blocking and reason = 'record_count_mismatch' or {{ prata_counts_disagree() }} then 1 end) as miscounted,
+      count(case when is_blocking and reason in ('record_count_mismatch', 'damaged_file') or {{ prata_counts_disagree() }} then 1 end) as miscounted,
       max(case when recency = 1 then quality_score end) as latest_score
     from standing
     group by domain, entity

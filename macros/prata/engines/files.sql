@@ -16,3 +16,6 @@
 {% macro prata_path_list(files) %}
   [{% for file in files %}'{{ modules.re.sub('([*?\\[])', '[\\1]', file) | replace("'", "''") }}'{{ ', ' if not loop.last }}{% endfor %}]
 {% endmacro %}
+
+{# Selects the `path`, `size` and `sha256` of these files. #}
+{% macro prata_checksums_sql(files) %}{% do return(adapter.dispatch('prata_checksums_sql')(files)) %}{% endmacro %}

@@ -14,3 +14,6 @@
 
 {# A struct of the named fields of a JSON object, each as text. They are all null if the text is no such object. #}
 {% macro prata_json_fields(text_sql, names) %}{% do return(adapter.dispatch('prata_json_fields')(text_sql, names)) %}{% endmacro %}
+
+{# In a select list: a row for each object of a JSON list, as such a struct. #}
+{% macro prata_json_items(text_sql, names) %}{% do return(adapter.dispatch('prata_json_items')(text_sql, names)) %}{% endmacro %}

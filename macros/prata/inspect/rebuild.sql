@@ -12,7 +12,7 @@
     {% do tables.append(prata_rebuilt_table(entity, 'shadow', 'control', entity.shadow_name, change.shadow_rows)) %}
   {% endif %}
   {% do return({
-    'batches': batches, 'loaded_version': entity.loaded.get('transformation_version'), 'tables': tables,
+    'batches': batches, 'damaged': prata_damaged_after_loading(batches), 'loaded_version': entity.loaded.get('transformation_version'), 'tables': tables,
     'unmatched': prata_fetch('select batch_id, landed.kind is null as is_lost from ' ~ all.manifests ~ ' as landed full join ' ~ all.known
       ~ ' as known using (batch_id) where landed.kind is null or known.kind is null order by 1'),
     'quarantine': prata_quarantine_movements(entity, batches),

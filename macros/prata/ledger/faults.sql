@@ -26,7 +26,9 @@
       prata_sentence('The manifest lacks its schema_hash, record_count, columns, as_of or ingestion_at.' ~ remedy)],
     ['lower(source_system) is distinct from lower(' ~ source ~ ') or entity is distinct from ' ~ name, 'unknown_origin',
       prata_sentence('The manifest is of {} {}, and the contract of {} {}.' ~ remedy, ['source_system', 'entity', source, name])],
-    ['coalesce(layout_faults, gone) is not null', 'incompatible_schema', "concat_ws(' ', layout_faults, case when gone is not null then "
+    ['damage is not null', 'damaged_file', 'damage'],
+    ["coalesce(layout_faults, gone) is not null and (record_count > 0 or column_list <> '[]')", 'incompatible_schema',
+      "concat_ws(' ', layout_faults, case when gone is not null then "
       ~ prata_sentence('Columns that earlier batches had are gone: {}. Set their `source` or `may_be_absent`, or change on_schema_drift.', ['gone'])
       ~ ' end)'],
   ]) %}
@@ -37,7 +39,8 @@
   {% set layouts, expected = [], [] %}
   {% for id, layout in entity.layouts.items() %}
     {% do layouts.append({
-      'layout': id, 'layout_faults': layout.faults | map(attribute=1) | join(' ') or none, 'layout_column': layout.faults[0][0] if layout.faults else none
+      'layout': id, 'layout_faults': layout.faults | map(attribute=1) | join(' ') or none,
+      'layout_column': layout.faults[0][0] if layout.faults else none, 'fits_tombstones': layout.fits_tombstones,
     }) %}
     {% for name in entity.expected_columns if entity.on_schema_drift == 'block' %}
       {% do expected.append({'layout': id, 'name': name, 'place': loop.index, 'is_present': name in layout.sources}) %}
@@ -45,10 +48,10 @@
   {% endfor %}
   {% set expected_sql = prata_records(expected, {'layout': 'string', 'name': 'string', 'place': 'integer', 'is_present': 'boolean'}) %}
   select
-    landed.*, layouts.layout is not null as has_layout, layout_faults, gone,
+    landed.*, layouts.layout is not null as has_layout, layout_faults, gone, fits_tombstones,
     case when layout_faults is not null then layout_column else first_gone end as column_at_fault
   from {{ landed }} as landed
-  left join ({{ prata_records(layouts, dict.fromkeys(['layout', 'layout_faults', 'layout_column'], 'string')) }}) as layouts
+  left join ({{ prata_records(layouts, {'layout': 'string', 'layout_faults': 'string', 'layout_column': 'string', 'fits_tombstones': 'boolean'}) }}) as layouts
     on layouts.layout = landed.layout
   left join (
     with expected as ({{ expected_sql }}),
@@ -96,4 +99,16 @@
       prata_sentence('The batch is empty, and under ' ~ ('load_type: full' if entity.is_full else 'write_strategy: overwrite')
         ~ ' it would stand for the whole table. Have the file sent again, or discard the batch.')],
   ]) %}
+{% endmacro %}
+
+{# A batch of nothing but tombstones needs few columns. Returns the entity with such batches no longer held for the others. #}
+{% macro prata_spare_tombstones(entity, pending) %}
+  {% set lacking = prata_batches(entity, "is_attempted and fault = 'incompatible_schema' and fits_tombstones and row_fault is null and records > 0") %}
+  {% if not lacking %}{% do return(entity) %}{% endif %}
+  {% set sql %}
+    select _origin from {{ prata_read(entity, 'lacking', lacking).records }}
+    group by _origin having bool_and(coalesce(_is_deleted and _errors is distinct from 'malformed', false) or _errors is not distinct from 'discarded')
+  {% endset %}
+  {% set spared = prata_fetch(sql) | map(attribute='_origin') | join(', ') %}
+  {% do return(dict(entity, ledger=prata_stage('spared', prata_counted_sql(dict(entity, ledger=pending), 'origin in (' ~ spared ~ ')'))) if spared else entity) %}
 {% endmacro %}

@@ -31,20 +31,21 @@
   {% endfor %}
   {% set present = dict(sources) %}
   {% set missing = entity.columns | selectattr('required') | map(attribute='name') | reject('in', present) | list %}
+  {% set has_one_claim_each = not faults %}
   {% if missing %}
     {% do faults.append([missing[0], 'Key or required columns are missing: ' ~ missing | join(', ')
       ~ '. If a header was renamed, set columns.<name>.source.']) %}
   {% endif %}
 
   {% set undeclared = bronze_columns | rejectattr('name', 'in', dict.fromkeys(claimed)) | rejectattr('reduced', 'in', entity.ignore_columns) | list %}
-  {% if undeclared and entity.on_schema_drift == 'block' %}
-    {#- What was taken for the header may be a record, and then is not quoted. #}
-    {% do faults.append(
-      [undeclared[0].name, 'New columns: "' ~ undeclared | map(attribute='header') | join('", "')
-        ~ '". Declare them, list them in ignore_columns, or change on_schema_drift.'] if present
-      else [none, 'No header matches a column of the contract (on_schema_drift is block). Check that it is the right file'
-        ~ ' and has its header line, or set file.header_line.']
-    ) %}
+  {% set is_drift = undeclared and entity.on_schema_drift == 'block' %}
+  {% if entity.columns and not present %}
+    {#- What was taken for the header may be a record, and so is not quoted. #}
+    {% do faults.append([none, 'No header matches a column of the contract. Check that it is the right file'
+      ~ ' and has its header line, or set file.header_line or file.columns.']) %}
+  {% elif is_drift %}
+    {% do faults.append([undeclared[0].name, 'New columns: "' ~ undeclared | map(attribute='header') | join('", "')
+      ~ '". Declare them, list them in ignore_columns, or change on_schema_drift.']) %}
   {% endif %}
   {% set declared = entity.columns | map(attribute='name') | map('lower') | list %}
   {% set evolved = [] %}
@@ -55,6 +56,7 @@
   {% do return({
     'names': bronze_columns | map(attribute='name') | list, 'sources': dict(sources + evolved), 'present': present | list,
     'evolved': dict(evolved) | list, 'faults': faults,
+    'fits_tombstones': has_one_claim_each and not is_drift and not entity.tombstone_columns | reject('in', present) | list,
   }) %}
 {% endmacro %}
 

@@ -26,7 +26,9 @@
       _metadata_source_file, is_reprocess as _metadata_is_reprocess
     from {{ counted }})
   {% endset %}
-  {% set entity = prata_evolved(dict(entity, ledger=counted, batches=lookup), 'not is_withdrawn and hold is null') %}
+  {% set numbered = dict(entity, ledger=counted, batches=lookup) %}
+  {% set numbered = prata_spare_tombstones(numbered, entity.ledger) if entity.delete_when and not entity.is_full else numbered %}
+  {% set entity = prata_evolved(numbered, "not is_withdrawn and (hold is null or not is_pending and former_outcome = 'accepted')") %}
   {% set readable = prata_batches(entity, 'is_attempted and hold is null and records > 0') %}
   {% set read = prata_read(entity, 'pending', readable) if readable else none %}
   {% set ledger = prata_stage('ledger', prata_roles_sql(entity, prata_outcomes_sql(entity, read))) %}
@@ -67,5 +69,6 @@
     except select {{ prata_own_types('control.batches') | join(', ') }} from {{ entity.known }} as known
   {% endset %}
   {% do prata_upsert_rows('control.batches', entity, 'batch_id', rows) %}
+  {% do prata_set_quarantine_status(entity, lost, ['QUARANTINED', 'REPLACED'], 'DISCARDED') %}
   {% do prata_execute('delete from ' ~ table ~ ' where ' ~ entity.own_rows ~ ' and ' ~ prata_is_of_batches(lost)) if lost %}
 {% endmacro %}

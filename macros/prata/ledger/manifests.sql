@@ -1,6 +1,6 @@
 {# Stages a row for each folder of an entity's Bronze, with its manifest's fields. One that cannot be read has them null. #}
 {% macro prata_stage_manifests(entity) %}
-  {% set as_text = ['bronze_load_id', 'parent_batch_id', 'source_system', 'entity', 'status', 'source_file', 'schema_hash', 'reason'] %}
+  {% set as_text = ['bronze_load_id', 'parent_batch_id', 'source_system', 'entity', 'status', 'source_file', 'schema_hash', 'reason', 'parts'] %}
   {% set numbers = ['format_version', 'record_count', 'accepted_invalid_count'] %}
   {% set moments = ['ingestion_at', 'as_of'] %}
   {% set fields = as_text + numbers + moments + ['batch_id', 'kind', 'columns', 'has_typed_cells', 'whole_batch'] %}

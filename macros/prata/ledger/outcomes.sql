@@ -16,7 +16,7 @@
   {% set judged = {
     'outcome': "case when hold is not null then 'held' when is_over then '" ~ ('failed' if is_strict else 'held') ~ "' else 'accepted' end",
     'reason': "coalesce(hold, case when is_over then 'reject_limit_exceeded' end)",
-    'message': 'coalesce(hold_message, case when is_over then ' ~ too_many ~ ' end)',
+    'message': 'case when hold is not null then hold_message when is_over then ' ~ too_many ~ ' end',
     'record_count_bronze': 'records',
     'record_count_silver': 'case when hold is null and not is_over then survivors else 0 end',
     'record_count_duplicate': 'case when hold is null and not is_over then duplicates else 0 end',

@@ -2,13 +2,15 @@
     left of it (`former_*`). `take` is `changed`, `all` or `none`; `reason` is why all are taken. #}
 {% macro prata_pending_sql(entity, take, reason) %}
   {% set carried = [
-    'batch_id', 'bronze_load_id', 'parent_batch_id', 'slot', 'files', 'layout', 'has_layout', 'has_typed_cells', 'record_count',
+    'batch_id', 'bronze_load_id', 'parent_batch_id', 'slot', 'layout', 'fits_tombstones', 'has_layout', 'has_typed_cells', 'record_count',
     'schema_hash', 'decisions', 'tolerated', 'is_withdrawn',
   ] %}
   with landed as ({{ prata_landed_sql(entity) }}),
   checked as (
     select *, {{ prata_first_fault([['is_withdrawn', '', "''"]] + prata_manifest_faults(entity), 'found') }}
     from ({{ prata_compared_sql(entity, 'landed') }}) as compared
+    left join ({{ prata_damage_sql(entity, {'all': 'true', 'none': 'false', 'changed': prata_is_suspect(entity)}[take]) }}) as damaged
+      on damaged_batch_id = batch_id
   ),
   {#- All that an outcome depends on. Stored fingerprints are of this very text, a JSON list. #}
   fingerprinted as (
@@ -33,6 +35,8 @@
   compared as (
     select
       {{ prata_names(carried, 'batches') }}, fault, fault_message, batches.fingerprint,
+      {#- A copy of a folder has the rows of the original. #}
+      case when damage is null and coalesce(stated_batch_id = batches.batch_id, true) then files end as files,
       case when fault = 'incompatible_schema' then column_at_fault end as column_at_fault,
       {% for name in ['source_file', 'ingestion_at', 'as_of'] %}coalesce(batches.{{ name }}, known.{{ name }}) as {{ name }}, {% endfor %}
       {% for name in prata_outcome_columns() + ['is_replaced', 'is_blocking', 'role', 'processed_at'] %}known.{{ name }} as former_{{ name }}, {% endfor %}
@@ -57,11 +61,12 @@
 
 {#- Counts the pending batches' rows, and numbers all batches from oldest to newest (`origin`).
     The parts of a snapshot share a `delivery`; under incremental loads, each batch is one of its own. #}
-{% macro prata_counted_sql(entity) %}
+{% macro prata_counted_sql(entity, is_spared='false') %}
   {% set files = prata_files(prata_fetch('select files from ' ~ entity.ledger ~ ' where is_attempted')) %}
   with counted as (
     select
-      batches.*, coalesce(records, case when not is_pending then former_record_count_bronze end, 0) as records, {{ prata_first_fault(prata_row_faults(entity), 'row_fault') }},
+      batches.*, coalesce(records, case when not is_pending then former_record_count_bronze when fault is not null then record_count end, 0) as records,
+      {{ prata_first_fault(prata_row_faults(entity), 'row_fault') }},
       {#- Without a manifest, the rows still say which file and snapshot they are of. #}
       {% for name in ['source_file', 'ingestion_at', 'as_of'] %}coalesce({{ name }}, rows_{{ name }}) as _metadata_{{ name }}{{ ', ' if not loop.last }}{% endfor %}
     from {{ entity.ledger }} as batches
@@ -69,10 +74,12 @@
   ),
   numbered as (
     select
-      *, cast(row_number() over (order by _metadata_as_of nulls first, _metadata_ingestion_at nulls first, batch_id) as {{ prata_type('integer') }}) as origin,
-      coalesce(fault, case when is_attempted then row_fault end) as hold,
-      coalesce(fault_message, case when is_attempted then row_fault_message end) as hold_message
+      *, cast(row_number() over (order by _metadata_as_of nulls first, _metadata_ingestion_at nulls first, batch_id) as {{ prata_type('integer') }}) as origin
     from counted
   )
-  select *, {{ 'min(origin) over (partition by _metadata_as_of)' if entity.is_full else 'origin' }} as delivery from numbered
+  select
+    *, case when not {{ is_spared }} then coalesce(fault, case when is_attempted then row_fault end) end as hold,
+    coalesce(fault_message, row_fault_message) as hold_message,
+    {{ 'min(origin) over (partition by _metadata_as_of)' if entity.is_full else 'origin' }} as delivery
+  from numbered
 {% endmacro %}

@@ -34,6 +34,7 @@
         'line_order': none,
         'dated_by': '_metadata_as_of',
         'expected_columns': ['cpf', 'cidade', 'uf', 'situacao', 'limite_credito'],
+        'tombstone_columns': [],
         'has_shadow': false,
         'shadow_name': 'shadow__comercial__clientes',
         'columns': [

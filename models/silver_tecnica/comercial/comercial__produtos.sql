@@ -34,6 +34,7 @@
         'line_order': none,
         'dated_by': none,
         'expected_columns': ['ncm', 'ativo'],
+        'tombstone_columns': [],
         'has_shadow': false,
         'shadow_name': 'shadow__comercial__produtos',
         'columns': [

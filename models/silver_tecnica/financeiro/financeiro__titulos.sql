@@ -36,6 +36,7 @@
         'line_order': none,
         'dated_by': none,
         'expected_columns': ['pagamento', 'excluido', 'dt_alteracao'],
+        'tombstone_columns': ['nr_titulo', 'parcela', 'excluido', 'dt_alteracao'],
         'has_shadow': true,
         'shadow_name': 'shadow__financeiro__titulos',
         'columns': [

@@ -34,6 +34,7 @@
         'line_order': none,
         'dated_by': none,
         'expected_columns': ['sku', 'quantidade', 'forma_pagamento', 'status', 'atualizado_em'],
+        'tombstone_columns': [],
         'has_shadow': false,
         'shadow_name': 'shadow__vendas__pedidos',
         'columns': [

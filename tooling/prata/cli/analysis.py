@@ -134,7 +134,10 @@ def verify(project: "Project", selection: tuple[str, ...], output_format: str) -
     else:
         for result in results:
             pending = f" ({_not_loaded(result.pending_batches)})" if result.pending_batches else ""
-            if result.differences:
+            if result.is_bronze_at_fault:
+                found = "\n  ".join(result.differences)
+                say(f"{result.entity}: cannot be rebuilt from Bronze. Silver is left as it is.\n  {found}", "red")
+            elif result.differences:
                 say(f"{result.entity}: differs from a rebuild{pending}\n  " + "\n  ".join(result.differences), "red")
                 say(f"  To repair it: prata reprocess {result.entity} --rebuild --reason TEXT")
             else:

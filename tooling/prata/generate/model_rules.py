@@ -1,5 +1,6 @@
 """What the macros are told of an entity: its rules, and all that follows from them alone."""
 
+import re
 from typing import Any
 
 from prata.contract.model import Entity
@@ -40,8 +41,16 @@ def _derived(rules: dict[str, Any]) -> dict[str, Any]:
         "line_order": next((way for name, way in rules["order_by"] if name == "_metadata_row_number"), None),
         "dated_by": None if not keeps_history else "_metadata_as_of" if is_full or not ordering else ordering[0][0],
         "expected_columns": [c["name"] for c in rules["columns"] if not (c.get("required") or c.get("may_be_absent"))],
+        "tombstone_columns": _tombstone_columns(rules),
         # The shadow keeps what Silver does not show and a late row needs: tombstones and collapsed repeats.
         # Snapshots need none, since a late one is replayed from Bronze.
         "has_shadow": not is_full if keeps_history else "delete_when" in rules and not deletes_absent,
         "shadow_name": f"shadow__{rules['domain']}__{rules['name']}",
     }
+
+
+def _tombstone_columns(rules: dict[str, Any]) -> list[str]:
+    """The key, the order, and whatever `delete_when` may read."""
+    words = re.findall(r"\w+", rules.get("delete_when", "").lower())
+    needed = {*words, *(name.lower() for name, _ in rules["order_by"])}
+    return [c["name"] for c in rules["columns"] if words and (c.get("key") or c["name"].lower() in needed)]

@@ -31,6 +31,8 @@ class Verification:
     """Empty if the table, its quarantine and its counts equal a rebuild."""
     pending_batches: int = 0
     """Landed since the last build, and left out of the rebuild."""
+    is_bronze_at_fault: bool = False
+    """Then `differences` names the damage, and a rebuild would destroy the one good copy."""
 
 
 def verify_entities(project: Project, entities: Sequence[Entity]) -> tuple[Verification, ...]:
@@ -42,14 +44,15 @@ def _verify(project: Project, macros: Macros, entity: Entity) -> Verification:
     project.progress(f"rebuilding {entity.id} aside")
     try:
         rebuild = macros.call("prata_rebuild_aside", rules=model_rules(entity), only_loaded=True)
-        differences = tuple(_differences(macros, entity, rebuild))
+        lost = [row["batch_id"] for row in rebuild["unmatched"] if row["is_lost"]]
+        damage = (
+            *(f"batch {batch_id} was loaded, and is gone from Bronze. Restore it from a backup." for batch_id in lost),
+            *(f"batch {batch['batch_id']}: {batch['reason']}: {batch['message']}" for batch in rebuild["damaged"]),
+        )
+        differences = damage or tuple(_differences(macros, entity, rebuild))
     except QueryError as error:
-        return Verification(entity.id, (f"the rebuild failed: {without_values(str(error))}",))
-    unmatched = rebuild["unmatched"]
-    lost = tuple(
-        f"batch {each['batch_id']} was loaded, and is gone from Bronze" for each in unmatched if each["is_lost"]
-    )
-    return Verification(entity.id, lost + differences, len(unmatched) - len(lost))
+        return Verification(entity.id, (f"the rebuild failed: {without_values(str(error))}",), is_bronze_at_fault=True)
+    return Verification(entity.id, differences, len(rebuild["unmatched"]) - len(lost), bool(damage))
 
 
 def _differences(macros: Macros, entity: Entity, rebuild: dict[str, Any]) -> Iterator[str]:

@@ -16,3 +16,7 @@
   select {% for name, type in types.items() %}cast(null as {{ prata_type(type) }}) as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
   where false
 {% endmacro %}
+
+{% macro default__prata_checksums_sql(files) %}
+  select filename as path, size, sha256(content) as sha256 from read_blob({{ prata_path_list(files) }})
+{% endmacro %}

@@ -11,14 +11,14 @@
   {% do return(prata_union(selects)) %}
 {% endmacro %}
 
-{% macro spark__prata_parquet(files, types={}) %}
-  {% set view = 'prata_bronze_' ~ local_md5(tojson([files, types])) %}
+{% macro spark__prata_parquet(files, types={}, format='parquet') %}
+  {% set view = 'prata_bronze_' ~ local_md5(tojson([files, types, format])) %}
   {% set escaped = modules.re.sub('([*?{},\\[\\]\\\\])', '\\\\\\1', files | join('\n')).split('\n') %}
   {% set root = escaped[0].rsplit('/', 2)[0] ~ '/' %}
   {% set sql %}
     create or replace temporary view {{ view }}
     {% if types %}({% for name, type in types.items() %}{{ name }} {{ prata_type(type) }}{{ ', ' if not loop.last }}{% endfor %}){% endif %}
-    using parquet options (path {{ prata_literal(root ~ '{' ~ escaped | join(',') | replace(root, '') ~ '}') }})
+    using {{ format }} options (path {{ prata_literal(root ~ '{' ~ escaped | join(',') | replace(root, '') ~ '}') }})
   {% endset %}
   {% do prata_execute(sql) %}
   {% do return(view) %}
@@ -26,4 +26,8 @@
 
 {% macro spark__prata_any_parquet(files, types) %}
   select *, url_decode(replace(input_file_name(), '+', '%2B')) as _file from {{ spark__prata_parquet(files, types) }}
+{% endmacro %}
+
+{% macro spark__prata_checksums_sql(files) %}
+  select path, length as size, sha2(content, 256) as sha256 from {{ spark__prata_parquet(files, format='binaryFile') }}
 {% endmacro %}
