@@ -26,7 +26,9 @@ def test_text_is_trimmed_composed_and_visible(reader):
         "\u212b": "Å",
         "ze\u200bro\x07": "zero",
         "a\x00b\x1dc\x1ed\x1fe\x7ff\x9fg\xadh\u2060i\u200e": "abcdefghi",
-        " a\tb\nc\r\nd  e\u00a0f ": "a\tb\nc\r\nd  e\u00a0f",
+        " a\tb\nc\r\nd  e\u00a0f ": "a\tb\nc\r\nd  e f",
+            "a\u202fb\u2007c\u2003d": "a b c\u2003d",
+            "10Â\u00a0kg Ã\u00a0 vista": "10 kg à vista",
         'd\'Ávila; "x" \\ {{ y }} 100%': 'd\'Ávila; "x" \\ {{ y }} 100%',
         "東京 Ελλάδα 😀": "東京 Ελλάδα 😀",
         "S\ufffdo Paulo": CORRUPT,
@@ -49,7 +51,7 @@ def test_doubly_encoded_text_is_repaired(reader, encoding):
 def test_sound_text_is_not_taken_for_doubly_encoded(reader):
     sound = ["NÃO", "SÃO JOÃO", "ÂNGELA", "“IRMÃ”", "a «LÃ» e a “FÃ”", "AMANHÃ…", "TUPÃ®", "MAÇÃ™", "IRMÃ\u00a0DULCE"]
     sound += ["IRMÃ—MÃE", "IRMÃ’S BAR", "10 Å²", "Ã", "â€", "1º andar – Â"]
-    cases = {text: text for text in sound} | {"IRMÃ\u00a0": "IRMÃ"}
+    cases = {text: text.replace("\u00a0", " ") for text in sound} | {"IRMÃ\u00a0": "IRMÃ"}
     assert reader.read(TEXT, cases) == cases
 
 

@@ -2,3 +2,8 @@
 {% macro prata_double_text(sql) %}
     {{ return(adapter.dispatch('prata_double_text')('(' ~ sql ~ ')')) }}
 {% endmacro %}
+
+{# How many whole numbers `n`, from 1 to `last_sql`, meet a condition. #}
+{% macro prata_count_up_to(last_sql, condition) %}
+    {{ return(adapter.dispatch('prata_count_up_to')(last_sql, condition)) }}
+{% endmacro %}

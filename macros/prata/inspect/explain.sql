@@ -16,7 +16,7 @@
 {% macro prata_typed_key_sql(entity, key) %}
   {% set as_written = prata_fields(entity, entity.key_columns) | map(attribute='column') | list %}
   {% set as_shown = [] %}
-  {% for column in as_written %}{% do as_shown.append(dict(column, formats=[], transform=none)) %}{% endfor %}
+  {% for column in as_written %}{% do as_shown.append(dict(column, formats=[], transform=none, implied_decimals=none, percent=false)) %}{% endfor %}
   {% set readings = [] %}
   {% for columns in [as_written, as_shown] %}
     {% set raw %}

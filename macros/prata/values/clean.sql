@@ -1,4 +1,5 @@
-{# Repaired, without invisible characters, trimmed and NFC; null where `skip` holds. Plain Latin text is only trimmed. #}
+{# Repaired, without invisible characters or no-break spaces, trimmed and NFC; null where `skip` holds.
+   Plain Latin text is only trimmed. #}
 {% macro prata_clean_text(text, skip=none) -%}
     {%- set invisible -%}
         \x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\x{34f}\x{61c}\x{180e}\x{200b}-\x{200f}\x{202a}-\x{202e}\x{2060}-\x{206f}\x{feff}
@@ -8,7 +9,7 @@
     when {{ prata_matches(text, '[ -~À-ÿ]*') }}
     then case when {{ text }} like ' %' or {{ text }} like '% ' then trim({{ text }}) else {{ text }} end
     when {{ text }} is not null then {{ prata_nfc(prata_rewrite(
-        prata_repair_double_encoding(text), [['^' ~ edge ~ '|' ~ edge ~ '$|[' ~ invisible ~ ']+', '']])) }} end
+        prata_repair_double_encoding(text), [['^' ~ edge ~ '|' ~ edge ~ '$|[' ~ invisible ~ ']+', ''], [prata_no_break_spaces(), ' ']])) }} end
 {%- endmacro %}
 
 
@@ -16,6 +17,17 @@
 {% macro prata_spaces() -%}
     \x20\xa0\x{1680}\x{2000}-\x{200a}\x{202f}\x{205f}\x{3000}
 {%- endmacro %}
+
+
+{% macro prata_no_break_spaces() %}
+    {{ return('[\xa0\u2007\u202f]') }}
+{% endmacro %}
+
+
+{# A contract's text as a literal that cleaned text can equal. #}
+{% macro prata_clean_literal(text) %}
+    {{ return(prata_literal(modules.re.sub(prata_no_break_spaces(), ' ', text))) }}
+{% endmacro %}
 
 
 {# Undoes UTF-8 that was read as cp1252 or Latin-1: each character of a garbled sequence is one of its bytes.

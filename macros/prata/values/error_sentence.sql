@@ -9,6 +9,10 @@
     {%- elif column.get('required') -%}
         {%- do sentences.update(missing_required='is empty, and it is required (required_columns).') -%}
     {%- endif -%}
+    {%- if column.get('source', []) | length > 1 -%}
+        {%- do sentences.update(conflicting_values='has different values under two headers of %s.source.' % setting
+            ~ ' Correct the record, or give each header a column.') -%}
+    {%- endif -%}
     {%- set rules = [] -%}
     {%- for rule in ('valid_values', 'pattern', 'min', 'max') if column.get(rule) is not none -%}
         {%- do rules.append(setting ~ '.' ~ rule ~ (' (%s)' % column[rule] if rule in ('min', 'max') else '')) -%}
@@ -31,6 +35,9 @@
     {% set kind = column.get('type', 'string') %}
     {% if kind == 'string' %}
         {{ return({}) }}
+    {% elif column.get('implied_decimals') %}
+        {% set unreadable = 'is not digits alone that fit its type, the last %d being decimals (%s.implied_decimals).'
+            % (column.implied_decimals, setting) %}
     {% elif kind == 'decimal' %}
         {% set unreadable = 'is not a number that fits decimal(%d,%d).' % prata_precision_and_scale(column)
             ~ ' For more digits, widen it in data_types' ~ ('.' if column.get('round') else ' or set %s.round.' % setting) %}
@@ -58,7 +65,9 @@
             {% set ambiguous = 'its point or comma could mark decimals or thousands, and %s.' % why
                 ~ ' Set the locale that the source writes in.' %}
         {% endif %}
-        {% do sentences.update(ambiguous_value='has two readings: ' ~ ambiguous) %}
+        {% set unsigned = ' Or it has no %% sign: if all are percentages, set %s.transform to value || \'%%\';' % setting
+            ~ ' if all are fractions, remove %s.percent.' % setting if column.get('percent') else '' %}
+        {% do sentences.update(ambiguous_value='has two readings: ' ~ ambiguous ~ unsigned) %}
     {% endif %}
     {{ return(sentences) }}
 {% endmacro %}

@@ -45,7 +45,7 @@
 {# A column's two conventions (`order`, the locale's first) and the locale's own; none where values have one reading. #}
 {% macro prata_conventions(column, reading) %}
     {% set kind = column.get('type', 'string') %}
-    {% if kind in ('integer', 'decimal', 'double') %}
+    {% if kind in ('integer', 'decimal', 'double') and not column.get('implied_decimals') %}
         {% set locale, both = reading.get('decimal_mark'), [',', '.'] %}
     {% elif kind in ('date', 'timestamp') and not column.get('formats') %}
         {% set locale, both = reading.get('date_order'), ['dmy', 'mdy'] %}

@@ -5,22 +5,32 @@
     {% set forms = [] %}
     {% if typed %}
         {% set iso_fields = prata_rewrite(words, [['^(\\d{4})-(\\d\\d)-(\\d\\d)', 'fixed|\\1|\\2|\\3|'], prata_clock_rule()]) %}
-        {% do forms.append(('case when %s then %s end' % (typed, iso_fields), false)) %}
+        {% do forms.append(prata_written_form(column, reading, 'case when %s then %s end' % (typed, iso_fields), i, 0)) %}
     {% endif %}
     {% for format in column.formats %}
-        {% do forms.append((prata_format_fields(words, format), '%j' in prata_format_tokens(format))) %}
+        {% do forms.append(prata_counted_form(column, reading, format, i, loop.index) if format in prata_counted_formats()
+            else prata_written_form(column, reading, prata_format_fields(words, format), i, loop.index, '%j' in prata_format_tokens(format))) %}
     {% endfor %}
-    {% set steps, moments = [{}, {}, {}, {}], [] %}
-    {% for fields, counts_days in forms %}
-        {% set tag = loop.index | string %}
-        {% set n = tag ~ '_' ~ i %}
-        {% for step in prata_field_steps(fields, i, tag) + [{'_iso' ~ tag: prata_format_iso_text(n, counts_days)}] %}
-            {% do steps[loop.index0].update(step) %}
-        {% endfor %}
-        {% do moments.append(prata_moment_value(column, reading, '_iso' ~ n, '_offset' ~ n)) %}
+    {% set steps, instants = [{}, {}, {}, {}], [] %}
+    {% for form in forms %}
+        {% for step in form.steps %}{% do steps[loop.index0].update(step) %}{% endfor %}
+        {% do instants.append('when %s is not null then cast(%s as bigint)' % (form.moment, form.instant)) %}
     {% endfor %}
-    {% set moment = 'coalesce(' ~ moments | join(', ') ~ ')' %}
-    {{ return([{'_words': prata_moment_words('_text_' ~ i)}] + steps + [{'_moment': moment}]) }}
+    {% set last = {'_moment': 'coalesce(' ~ forms | map(attribute='moment') | join(', ') ~ ')'} %}
+    {% do last.update({'_instant': 'case %s end' % instants | join(' ')} if column.get('repeated_hour') else {}) %}
+    {{ return([{'_words': prata_moment_words('_text_' ~ i)}] + steps | select | list + [last]) }}
+{% endmacro %}
+
+
+{# The `steps` that read text in ten `fields`, and then SQL for its `moment` and its `instant`. #}
+{% macro prata_written_form(column, reading, fields, i, tag, counts_days=false) %}
+    {% set n = '%s_%s' % (tag, i) %}
+    {% set iso = prata_past_midnight(column, prata_format_iso_text(n, counts_days), '_hour' ~ n) %}
+    {{ return({
+        'steps': prata_field_steps(fields, i, tag) + [{'_iso' ~ tag: iso}],
+        'moment': prata_moment_value(column, reading, '_iso' ~ n, '_offset' ~ n),
+        'instant': prata_moment_instant('_iso' ~ n, '_offset' ~ n),
+    }) }}
 {% endmacro %}
 
 
@@ -37,7 +47,7 @@
         '%m': ('month', '(1[0-2]|0?[1-9])'),
         '%b': ('month', '(%s)[.]?' % known.month), '%B': ('month', '(%s)' % known.month),
         '%d': ('day', '(3[01]|[12]\\d|0?[1-9])'), '%j': ('day', '([1-3]\\d\\d|0?[1-9]\\d|0?0?[1-9])'),
-        '%H': ('hour', '(2[0-3]|1\\d|0?\\d)'), '%I': ('hour', '(1[0-2]|0?[1-9])'),
+        '%H': ('hour', '(2[0-4]|1\\d|0?\\d)'), '%I': ('hour', '(1[0-2]|0?[1-9])'),
         '%M': ('minute', '([1-5]\\d|0?\\d)'), '%S': ('second', '([1-5]\\d|0?\\d)'), '%f': ('fraction', '(\\d+)'),
         '%p': ('half', known.half), '%z': ('offset', known.offset),
     }) }}
@@ -98,7 +108,7 @@
         {% set width = 4 if token == '%Y' else 2 if token in pieces else 1 %}
         {% if width > 1 %}
             {% do pieces.update({token: 'substr(%s, %d, %d)' % (raw, at.position, width)}) %}
-            {% do pattern.append('[12]\\d{3}' if token == '%Y' else directives[token][1].replace('0?', '0')) %}
+            {% do pattern.append('[12]\\d{3}' if token == '%Y' else directives[token][1].replace('0?', '0').replace('2[0-4]', '2[0-3]')) %}
         {% elif token in ('/', '-', '.', ':', ' ', 'T') %}
             {% do pattern.append('[' ~ token ~ ']') %}
         {% else %}

@@ -14,6 +14,8 @@
     {% set hour, half = '_hour%s_%s' % (tag, i), '_half%s_%s' % (tag, i) %}
     {% set clock -%}
         lpad(cast(case
+            when {{ hour }} = 24
+            then case when {{ half }} = '' and {{ prata_matches(field.minute ~ " || ':' || " ~ field.second ~ ' || ' ~ field.fraction, '0+:0*') }} then 0 end
             when {{ half }} = ''
             then case when {{ hour }} < 24 and ({{ field.minute }} <> '' or {{ field.hour }} = '') then {{ hour }} end
             when {{ half }} = 'a' and {{ hour }} <= 12 then {{ hour }} % 12
@@ -43,16 +45,36 @@
 {%- endmacro %}
 
 
+{# 24:00 ends its day, and `_clock` has it as 00:00. A date stays as written. #}
+{% macro prata_past_midnight(column, iso, hour) -%}
+    {%- if column.type == 'date' -%}
+        {{ iso }}
+    {%- else -%}
+        case when {{ hour }} = 24 then cast(try_cast({{ iso }} as {{ prata_sql_type(column) }}) + interval 1 day as string) else {{ iso }} end
+    {%- endif -%}
+{%- endmacro %}
+
+
 {# The column's value for ISO text and the offset written after it, which only a timestamp heeds. #}
 {% macro prata_moment_value(column, reading, iso, offset) -%}
     {%- set timestamp_type = prata_sql_type({'type': 'timestamp'}) -%}
     {%- if column.type == 'date' -%}
         cast(try_cast({{ iso }} as {{ timestamp_type }}) as date)
     {%- else -%}
-        {#- The letter u keeps the added 0 from reading as part of the group's number. -#}
-        {%- set digits = prata_rewrite(offset, [
-            ['^(?:z|utc|gmt)$', '+00'], ['^(?:utc|gmt)?([-+])(\\d)(:|$)', '\\1u0\\2\\3'], ['[a-z]', '']]) -%}
         case when {{ offset }} = '' then try_cast({{ iso }} as {{ timestamp_type }})
-        else {{ prata_wall_clock(iso ~ ' || ' ~ digits, reading.get('timezone') or 'UTC') }} end
+        else {{ prata_wall_clock(prata_with_offset(iso, offset), reading.get('timezone') or 'UTC') }} end
     {%- endif -%}
+{%- endmacro %}
+
+
+{# Null where no offset was written. #}
+{% macro prata_moment_instant(iso, offset) -%}
+    case when {{ offset }} <> '' then {{ prata_instant_of(prata_with_offset(iso, offset)) }} end
+{%- endmacro %}
+
+
+{# The letter u keeps the added 0 from reading as part of the group's number. #}
+{% macro prata_with_offset(iso, offset) -%}
+    {{ iso }} || {{ prata_rewrite(offset, [
+        ['^(?:z|utc|gmt)$', '+00'], ['^(?:utc|gmt)?([-+])(\\d)(:|$)', '\\1u0\\2\\3'], ['[a-z]', '']]) }}
 {%- endmacro %}

@@ -51,10 +51,17 @@
     {%- endset %}
     {% do steps[-1].update({'_swap': settled}) %}
     {% set iso = prata_iso_text(year, 'if(%s, %s, %s)' % (swap, day, month), 'if(%s, %s, %s)' % (swap, month, day), '_clock_' ~ i) %}
-    {{ return(steps + [
-        {'_iso': 'case when length(%s) = 4 and %s is not null then %s end' % (year, swap, iso)},
-        {'_moment': prata_moment_value(column, reading, '_iso_' ~ i, '_offset_' ~ i)},
-    ]) }}
+    {% set last = {'_moment': prata_moment_value(column, reading, '_iso_' ~ i, '_offset_' ~ i)} %}
+    {% if column.get('repeated_hour') %}
+        {% set instant -%}
+            case when _text_{{ i }} is not null then {{ prata_moment_instant('_iso_' ~ i, '_offset_' ~ i) }}
+            {#- What is left is null or in a common form, which is longer with an offset. #}
+            when length(_raw_{{ i }}) > 19 and {{ prata_matches('_raw_' ~ i, '.{19}[.\\d]*[-+Z].*') }} then {{ prata_instant_of('_raw_' ~ i) }} end
+        {%- endset %}
+        {% do last.update({'_instant': instant}) %}
+    {% endif %}
+    {% set iso = prata_past_midnight(column, iso, '_hour_' ~ i) %}
+    {{ return(steps + [{'_iso': 'case when length(%s) = 4 and %s is not null then %s end' % (year, swap, iso)}, last]) }}
 {% endmacro %}
 
 

@@ -1,23 +1,38 @@
-{# The steps from `_text` to `_bare` (no currency, its sign in front), and whether that is a number with a decimal
+{# The steps from `_text` to `_bare` (no currency or %, its sign in front), and whether that is a number with a decimal
    point (`_point`) and with a decimal comma (`_comma`). #}
 {% macro prata_number_form_steps(column, i) %}
     {% set currency -%}
         (?:(?i:u\$s|\$us?|[a-z]{0,3}\$|s/\.?|bs\.?|gs\.?)|[£-¥\x{20a0}-\x{20bf}]|BRL|USD|EUR|GBP|ARS|BOB|CLP|COP|MXN|PEN|PYG|UYU)
     {%- endset %}
-    {% set bare = prata_rewrite("replace(_text_%s, '−', '-')" % i, [
-        ['[' ~ prata_spaces() ~ ']', ' '],
-        ['^([-+(]?) *' ~ currency ~ ' *(.*)$|^(.*?) *' ~ currency ~ ' *([-)]?)$', '\\1\\2\\3\\4'],
+    {% set bare = prata_rewrite("replace(_text_%s, '−', '-')" % i, [['[' ~ prata_spaces() ~ ']', ' ']] + prata_sign_rules(column) + [
+        ['^([^%]*?) *% *([-)]?)$', '\\1\\2'] if column.get('percent')
+        else ['^([-+(]?) *' ~ currency ~ ' *(.*)$|^(.*?) *' ~ currency ~ ' *([-)]?)$', '\\1\\2\\3\\4'],
         ['^(?:[(] *(.*?) *[)]|(.*?) *-)$', '-\\1\\2'],
     ]) %}
     {% set fits = {} %}
     {% for name, mark, group in (('_point', '[.]', ','), ('_comma', ',', '[.]')) %}
         {% set form -%}
             (?:[-+] *)?(?:[1-9]\d{0,2}(?:(?:{{ group }}\d{3})+|(?: \d{3})+)(?:{{ mark }}\d+)?|(?:\d+|\d*{{ mark }}\d+)
-            {{- '(?:[eE][-+]?\\d{1,3})?' if column.type == 'double' }})
+            {{- '(?:[eE][-+]?\\d{1,3})?' if column.type != 'integer' }})
         {%- endset %}
         {% do fits.update({name: prata_matches('_bare_' ~ i, form)}) %}
     {% endfor %}
     {{ return([{'_bare': bare}, fits]) }}
+{% endmacro %}
+
+
+{# Rewrites each mark of `signs` as a sign in front. A mark is a word of its own, so the D of USD is none. #}
+{% macro prata_sign_rules(column) %}
+    {% set rules = [] %}
+    {% for mark, sign in column.get('signs', {}).items() | sort(attribute='0') | reverse %}
+        {% set letters = [] %}
+        {% for letter in mark %}
+            {% do letters.append('(?:%s|%s)' % (modules.re.escape(letter.upper()), modules.re.escape(letter.lower()))) %}
+        {% endfor %}
+        {% set word = letters | join %}
+        {% do rules.append(['^%s(?: +|([\\d.,]|R?[$]))(.*)$|^(.*[^\\pL ]) *%s$|^(.*\\pL) +%s$' % (word, word, word), sign ~ '\\1\\2\\3\\4']) %}
+    {% endfor %}
+    {{ return(rules) }}
 {% endmacro %}
 
 

@@ -9,6 +9,11 @@
     {%- set precision, scale = {'integer': (18, 0), 'double': (60, 30)}.get(column.type) or prata_precision_and_scale(column) -%}
     {%- set fraction = '\\d{1,%d}' % scale -%}
     {%- set mark = reading.get('decimal_mark') -%}
+    {%- if column.get('implied_decimals') -%}
+        {{ return(prata_common_implied_number(column, raw) if column.implied_decimals <= scale else none) }}
+    {%- elif column.get('percent') -%}
+        {{ return(none) }}
+    {%- endif -%}
     case
     {%- if not scale %}
         when {{ prata_matches(raw, '-?\\d{1,%d}' % precision) }} then try_cast({{ raw }} as {{ sql_type }})
@@ -30,27 +35,54 @@
 {%- endmacro %}
 
 
-{# The steps from `_text`, by way of `_plain` (a sign, digits, a point), to `_read` and `_ambiguous`. #}
+{# The same under `implied_decimals`, where there is no mark to choose. #}
+{% macro prata_common_implied_number(column, raw) -%}
+    {%- set places = column.implied_decimals -%}
+    case when {{ prata_matches(raw, '\\d{%d,%d}' % (places + 1, places + 30)) }}
+    then try_cast(left({{ raw }}, length({{ raw }}) - {{ places }}) || '.' || right({{ raw }}, {{ places }}) as {{ prata_sql_type(column) }}) end
+{%- endmacro %}
+
+
+{# The steps from `_text`, by way of `_plain` (a sign, digits, a point, an exponent), to `_read` and `_ambiguous`. #}
 {% macro prata_number_steps(column, reading, i) %}
     {% set bare, point, comma, plain = '_bare_' ~ i, '_point_' ~ i, '_comma_' ~ i, '_plain_' ~ i %}
     {% set typed = prata_arrived_typed(column, reading, i) %}
     {% set chosen -%}
-        case {% if typed %}when {{ typed }} and {{ prata_matches(bare, '-?\\d*[.]?\\d+(?:[eE][-+]?\\d{1,3})?') }} then {{ bare }}
+        case {% if typed %}when {{ typed }} and {{ prata_matches(bare, '[-+]?\\d*[.]?\\d+(?:[eE][-+]?\\d{1,3})?') }} then {{ bare }}
         {% endif -%}
+        {% if column.get('implied_decimals') -%}
+        when {{ prata_matches(bare, '(?:[-+] *)?\\d+') }} then replace({{ bare }}, ' ', '')
+        {%- else -%}
         when {{ point }} and (not {{ comma }} or _convention_{{ i }} = '.' or translate({{ bare }}, ',.', '') = {{ bare }})
         then translate({{ bare }}, ', ', '')
-        when {{ comma }} and (not {{ point }} or _convention_{{ i }} = ',') then translate({{ bare }}, ',. ', '.') end
+        when {{ comma }} and (not {{ point }} or _convention_{{ i }} = ',') then translate({{ bare }}, ',. ', '.')
+        {%- endif %} end
     {%- endset %}
     {% set steps = prata_number_form_steps(column, i) + [{'_plain': chosen}] %}
-    {% if column.type == 'double' %}
-        {% set parsed = prata_parse_double(plain) %}
-    {% elif typed %}
-        {% do steps.extend(prata_exponent_steps(plain, i)) %}
-        {% set parsed = prata_parse_exact(column, '_expanded_' ~ i) %}
-    {% else %}
-        {% set parsed = prata_parse_exact(column, plain) %}
+    {% set has_sign = "contains(_text_%s, '%%')" % i %}
+    {% set shift = 'if(%s, 2, 0)' % has_sign if column.get('percent') else column.get('implied_decimals') %}
+    {% set is_expanded = shift or column.type == 'decimal' or (typed and column.type == 'integer') %}
+    {% do steps.extend(prata_exponent_steps(plain, i, shift) if is_expanded else []) %}
+    {% set number = '_expanded_' ~ i if is_expanded else plain %}
+
+    {% set needs, ambiguous = [], ['%s and %s is null' % (point, plain)] %}
+    {% if column.get('implied_decimals') %}
+        {# Only a whole number has its decimals implied. #}
+        {% do needs.append(prata_matches(number, '[^.]*[.]\\d{0,%d}0*' % shift)) %}
+        {% do ambiguous.clear() %}
+    {% elif column.type == 'decimal' %}
+        {# A spreadsheet shows a long number cut short, as 1,23457E+14. #}
+        {% do needs.append("(%s or coalesce(_exponent_%s, 0) + %s <= length(_digits_%s) - _whole_%s)" % (typed or 'false', i, shift or 0, i, i)) %}
     {% endif %}
-    {{ return(steps + [{'_read': parsed, '_ambiguous': '%s and %s is null' % (point, plain)}]) }}
+    {% if column.get('percent') %}
+        {# With no sign, 12.5 may be 12.5% or 1250%. A workbook holds a percentage as its fraction. #}
+        {% set is_clear = '(%s or abs(try_cast(%s as double)) <= if(%s, 1, 0))' % (has_sign, plain, typed or 'false') %}
+        {% do needs.append(is_clear) %}
+        {% do ambiguous.append('not ' ~ is_clear) %}
+    {% endif %}
+    {% set parsed = prata_parse_double(number) if column.type == 'double' else prata_parse_exact(column, number) %}
+    {% set last = {'_read': 'case when %s then %s end' % (needs | join(' and '), parsed) if needs else parsed} %}
+    {{ return(steps + [dict(last, _ambiguous=ambiguous | join(' or ')) if ambiguous else last]) }}
 {% endmacro %}
 
 
@@ -73,8 +105,10 @@
 {%- endmacro %}
 
 
-{# `_expanded` is `plain` without its exponent. The point moves in the text, so that no digit is lost. #}
-{% macro prata_exponent_steps(plain, i) %}
+{# `_expanded` is `plain` without its exponent, and with `shift` more decimals. The point moves in the text, so that
+   no digit is lost. #}
+{% macro prata_exponent_steps(plain, i, shift=none) %}
+    {% set written = "cast(nullif(split_part(lower(%s), 'e', 2), '') as int)" % plain %}
     {% set digits, whole, exponent = '_digits_' ~ i, '_whole_' ~ i, '_exponent_' ~ i %}
     {% set mantissa = "translate(split_part(lower(%s), 'e', 1), '-+', '')" % plain %}
     {% set padded = "repeat('0', abs(%s)) || %s || repeat('0', abs(%s) + 1)" % (exponent, digits, exponent) %}
@@ -87,7 +121,7 @@
         {
             '_digits': "replace(%s, '.', '')" % mantissa,
             '_whole': "length(split_part(%s, '.', 1))" % mantissa,
-            '_exponent': "cast(nullif(split_part(lower(%s), 'e', 2), '') as int)" % plain,
+            '_exponent': 'coalesce(%s, 0) - %s' % (written, shift) if shift else written,
         },
         {'_expanded': expanded},
     ]) }}

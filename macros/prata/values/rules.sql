@@ -27,7 +27,7 @@
    `fit` is `cut` where it has more digits than the type, and `sql` is then the nearest value toward zero. #}
 {% macro prata_rule_operand(column, item) %}
     {% if column.get('type', 'string') == 'string' %}
-        {{ return({'sql': prata_literal(item), 'fit': 'exact'}) }}
+        {{ return({'sql': prata_clean_literal(item), 'fit': 'exact'}) }}
     {% endif %}
     {% set text, fit = item, 'exact' %}
     {% if column.type == 'decimal' %}

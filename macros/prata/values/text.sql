@@ -42,7 +42,7 @@
     {% endif %}
     {% set tests = [text ~ " = ''"] %}
     {% for marker in (['NULL', 'null', '\\N'] if own is none else own) | map('string') | map('trim') %}
-        {% do tests.append(text ~ ' = ' ~ prata_literal(marker)) %}
+        {% do tests.append(text ~ ' = ' ~ prata_clean_literal(marker)) %}
         {% if not is_text and modules.re.fullmatch('-?[0-9]+([.,][0-9]+)?', marker) %}
             {# A typed number is the same marker however many zeros it is written with. #}
             {% set whole, _, fraction = marker.replace(',', '.').partition('.') %}

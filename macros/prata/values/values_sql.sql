@@ -11,7 +11,7 @@
     {% for column in columns %}
         {% set i = loop.index0 %}
         {% do inputs.append('r.raw_%d as _raw_%d, r.typed_%d as _typed_%d' % (i, i, i, i)) %}
-        {% do outputs.append('value_%d, error_%d' % (i, i)) %}
+        {% do outputs.append('value_%d, error_%d' % (i, i) ~ (', repeated_hour_%d' % i if column.get('repeated_hour') else '')) %}
         {% set choice = prata_conventions(column, reading) %}
         {% if choice %}
             {% set settled = 'e.convention_%d, ' % i if evidence else '' %}
@@ -52,5 +52,6 @@
             + ([['_ambiguous_' ~ i, 'ambiguous_value']] if '_ambiguous' in steps[-1] else [])
             + [[text ~ ' is not null', prata_unreadable_rule(kind)]] %}
     {% endif %}
-    {{ return(steps + prata_verdict_steps(column, i, read, faults)) }}
+    {{ return(steps + prata_verdict_steps(column, i, read, faults)
+        + (prata_repeated_hour_steps(reading, i) if column.get('repeated_hour') else [])) }}
 {% endmacro %}

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from prata.contract import literals
 from prata.contract.document import Fields, Text
 from prata.contract.findings import Findings
+from prata.contract.keys.column import COUNTED_FORMATS
 from prata.contract.keys.declaration import keys_of, read_keys
 from prata.contract.model import Column, DataType, Kind, Place, Tags
 from prata.contract.naming import reduce_name
@@ -74,7 +75,7 @@ def read_column(
     if kind:
         _check_fit(name, kind, fields, findings)
     low, high = _bounds(kind, fields, findings) if kind else (None, None)
-    return read_keys(
+    column = read_keys(
         Column,
         fields,
         findings,
@@ -87,6 +88,10 @@ def read_column(
         min=low,
         max=high,
     )
+    _check_implied_decimals(column, fields, findings)
+    _check_signs(fields.section("signs"), findings)
+    _check_counted_formats(fields.texts("format"), findings)
+    return column
 
 
 def read_null_values(fields: Fields) -> tuple[str, ...] | None:
@@ -105,6 +110,41 @@ def _check_fit(name: str, kind: Kind, fields: Fields, findings: Findings) -> Non
             findings.error(fields.at(bound), f"`{bound}` is for values with an order, {fix}")
         elif fields.has(bound) and kind == "string":
             findings.warn(fields.at(bound), f"`{bound}` compares text letter by letter (10 comes before 9), {fix}")
+
+
+def _check_implied_decimals(column: Column, fields: Fields, findings: Findings) -> None:
+    if not (places := column.implied_decimals):
+        return
+    place, scale = fields.at("implied_decimals"), column.type.scale
+    if places > literals.MAX_PRECISION:
+        findings.error(place, f"`implied_decimals` counts digits, up to {literals.MAX_PRECISION}. For cents, write 2.")
+    elif column.percent:
+        fix = f"For a percentage with no mark, remove `percent` and write `implied_decimals: {places + 2}`."
+        findings.error(fields.at("percent"), f"`percent` reads a % sign, and `implied_decimals` digits alone. {fix}")
+    elif scale is not None and places > scale and not column.round:
+        fix = "Widen it in `data_types`, or set `round`."
+        findings.warn(place, f"{column.type} rejects a value that uses all {places} implied decimals. {fix}")
+
+
+def _check_signs(signs: Fields, findings: Findings) -> None:
+    seen: dict[str, str] = {}
+    for mark in signs:
+        if re.search(r"\d|%|^[\s.,]|\s$|^[-+]*$", mark):
+            fix = "Give the letters that stand beside it, like C or D; + and - are always read."
+            findings.error(signs.at(mark), f"the mark `{mark}` cannot be told from the number. {fix}")
+        elif signs[first := seen.setdefault(mark.lower(), mark)] != signs[mark]:
+            findings.error(signs.at(mark), f"marks are read in any case, so `{mark}` is `{first}`. Keep one of them.")
+
+
+def _check_counted_formats(formats: Iterable[Text], findings: Findings) -> None:
+    count = None
+    for text in formats:
+        if count and text in COUNTED_FORMATS:
+            findings.error(text.place, f"a number could be `{count}` or `{text}`. Keep the one that the source writes.")
+        elif count and re.fullmatch("(%[YymdjHMS])+", text):
+            findings.warn(text.place, f"`{count}` may take digits that are meant as `{text}`. Put `{count}` last.")
+        elif text in COUNTED_FORMATS:
+            count = text
 
 
 def _bounds(kind: Kind, fields: Fields, findings: Findings) -> tuple[str | None, str | None]:

@@ -11,3 +11,7 @@
         then regexp_replace(cast(cast({{ digits }} as decimal(38,21)) as string), '([.][0-9]+?)0*$', '$1')
         when {{ sql }} is not null then regexp_replace({{ digits }}, '[.]?0*e', 'e') end
 {%- endmacro %}
+
+{% macro spark__prata_count_up_to(last_sql, condition) -%}
+    cast(size(filter(sequence(1L, {{ last_sql }}), n -> {{ condition }})) as bigint)
+{%- endmacro %}

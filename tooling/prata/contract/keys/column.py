@@ -1,17 +1,30 @@
 """The keys of `columns.<name>`."""
 # ruff: noqa: RUF009
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from prata.contract.keys.config import DESCRIPTION, TAGS, Tags
 from prata.contract.keys.declaration import BY_HAND, key
-from prata.contract.keys.shapes import FLAG, TEXTS, choice, list_of, one_or_more, text
+from prata.contract.keys.shapes import FLAG, TEXTS, choice, list_of, map_of, one_or_more, text, whole_number
 from prata.contract.literals import DataType, check_format, check_pattern, check_sql_expression, comparable
 from prata.contract.naming import reduce_name
+from prata.support.errors import UsageError
 
 NULL_VALUES = TEXTS, "The texts that mean null, in place of the built-in lists. Empty text always does."
+COUNTED_FORMATS = ("excel", "epoch_s", "epoch_ms", "epoch_us", "epoch_days")
 _BOUND = "valid value. Numbers have a point, and dates are ISO."
+
+
+def _check_format(text: str) -> str:
+    if text in COUNTED_FORMATS:
+        return text
+    if "%" not in text and text.lower().startswith(("ex", "epoch", "unix")):
+        raise UsageError(
+            f"`{text}` is not a format. For a count of days or seconds, use: {', '.join(COUNTED_FORMATS)}."
+        )
+    return check_format(text)
 
 
 def _has_fewer_values(old: "Column", new: "Column") -> bool:
@@ -32,15 +45,15 @@ class Column:
     """Listed in `required_columns`, part of a key, or the column that dates history."""
     source: tuple[str, ...] = key(
         TEXTS,
-        "The header that this column reads; a list, for a column renamed upstream.",
+        "The header that this column reads; with a list, each record takes the one that it has a value for.",
         breaking=lambda old, new: not set(old.reduced_headers) <= set(new.reduced_headers),
     )
     description: str = key(*DESCRIPTION, "", shapes=False, breaking=BY_HAND)
     tags: Tags = key(*TAGS, shapes=False, breaking=BY_HAND)
     case: Literal["upper", "lower"] | None = key(choice("upper", "lower"), "Puts the text in upper or lower case.")
     formats: tuple[str, ...] = key(
-        one_or_more(text(check_format)),
-        "A strptime format, or a list of them. Nothing else is then accepted.",
+        one_or_more(text(_check_format)),
+        f"A strptime format, a count ({', '.join(COUNTED_FORMATS)}), or a list. Nothing else is then accepted.",
         name="format",
         for_types=("date", "timestamp"),
         breaking=lambda old, new: not old.formats or new.formats[: len(old.formats)] != old.formats,
@@ -51,6 +64,18 @@ class Column:
         FLAG,
         "Round a decimal with digits beyond its scale, instead of rejecting it.",
         breaking=lambda old, _: old.round,
+    )
+    implied_decimals: int | None = key(
+        whole_number(0),
+        "How many of the last digits are decimals: with 2, 1250 is 12.50.",
+        for_types=("decimal", "double"),
+    )
+    percent: bool = key(FLAG, "Reads 12,5% as 0.125.", for_types=("decimal", "double"))
+    signs: Mapping[str, str] = key(
+        map_of(choice("+", "-")),
+        'The sign that a mark before or after the number stands for: {C: "+", D: "-"}.',
+        for_types=("integer", "decimal", "double"),
+        breaking=lambda old, new: not old.signs.items() <= new.signs.items(),
     )
     valid_values: tuple[str, ...] | None = key(
         list_of(text(), filled=True), "Any other value is invalid.", None, breaking=_has_fewer_values
