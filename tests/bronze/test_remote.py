@@ -1,14 +1,11 @@
-"""fsspec URLs, against servers on 127.0.0.1."""
+"""S3 and SFTP, against servers on 127.0.0.1."""
 
-import functools
-import http.server
 import os
-import threading
 
 import pytest
 
 from prata.contract.model import FileSource
-from support.databases import free_port
+from support.databases import PASSWORD, free_port
 
 A = "id,v\n1,a\n"
 
@@ -44,7 +41,7 @@ def s3(monkeypatch, tmp_path):
 
 @pytest.mark.slow
 def test_files_in_s3_land_once_and_again_when_they_change(bronze, s3, monkeypatch):
-    from prata.bronze.remote import RemoteFile
+    from prata.bronze.remote.filesystems import RemoteFile
 
     for key in ("erp/1.csv", "erp/2.csv.part", "other/1.csv"):
         s3(key, A)
@@ -58,20 +55,57 @@ def test_files_in_s3_land_once_and_again_when_they_change(bronze, s3, monkeypatc
 
     unmatched = bronze.configure(source=FileSource("s3://inbox/nothing/*.csv")).ingest()
     assert unmatched.status == 0 and "no file matches" in unmatched.problems[0].message
+    for path in ("inbx/erp/*.csv", "inbx/1.csv", "inbx/*.csv", "inbx", "in box/1.csv"):
+        mistyped = bronze.configure(source=FileSource(f"s3://{path}")).ingest()
+        assert mistyped.status == 1 and "bucket" in mistyped.problems[0].message, path
+    bronze.configure(source=FileSource("s3://inbox/erp/*"))
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
     down = bronze.ingest()
     assert down.status == 3 and "test-secret" not in repr(down)
 
 
-def test_a_signed_link_lands_without_its_signature(bronze, monkeypatch):
+@pytest.fixture
+def sftp(bronze, tmp_path, monkeypatch):
+    from support.sftp import serving
+
+    (tmp_path / ".ssh").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("SSH_AUTH_SOCK", raising=False)
+    monkeypatch.setenv("SFTP_PASSWORD", PASSWORD)
     (bronze.root / "data/1.csv").write_text(A)
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=bronze.root / "data")
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/1.csv"
-        monkeypatch.setenv("TOKEN", "s3cret")
-        result = bronze.configure(source=FileSource(url + "?token=${TOKEN}")).ingest()
-        server.shutdown()
-    assert [manifest.source_file for manifest in result.landed] == [url]
-    down = bronze.ingest()
-    assert down.status == 3 and "s3cret" not in repr((result, down))
+    with serving(bronze.root) as server:
+        server.url = f"sftp://erp:${{SFTP_PASSWORD}}@127.0.0.1:{server.port}"
+        server.known_hosts = tmp_path / ".ssh/known_hosts"
+        server.known_hosts.write_text("@cert-authority *.example ssh-rsa AAAA\n" + server.known_as(server.key))
+        bronze.configure(source=FileSource(server.url + "/data/**/*.csv"))
+        yield server
+
+
+def test_an_sftp_server_gets_no_password_until_its_key_is_known(bronze, sftp):
+    import paramiko
+
+    sftp.known_hosts.write_text(sftp.known_as(paramiko.ECDSAKey.generate()))
+    wrong = bronze.ingest()
+    assert wrong.status == 1 and "host key" in wrong.problems[0].message
+    sftp.known_hosts.unlink()
+    unknown = bronze.ingest()
+    assert unknown.status == 1 and not sftp.passwords
+    sftp.known_hosts.write_text(unknown.problems[0].message.rpartition(": ")[2])
+    (manifest,) = bronze.ingest().landed
+    assert manifest.source_file == "sftp:///data/1.csv" and bronze.rows(manifest)[1:] == [["1", "a"]]
+    assert not bronze.ingest().landed
+
+
+def test_what_sftp_refuses_needs_a_person_and_what_it_drops_a_retry(bronze, sftp, monkeypatch):
+    for fault in ("read", "list"):
+        sftp.drops = fault
+        cut = bronze.ingest()
+        assert cut.status == 3 and not cut.landed, fault
+    sftp.drops = None
+    (bronze.root / "data/locked").mkdir()
+    assert bronze.ingest().status == 1
+    for password in ("s3cr/wrong", ""):
+        monkeypatch.setenv("SFTP_PASSWORD", password)
+        refused = bronze.ingest()
+        assert refused.status == 1 and "login" in refused.problems[0].message and "s3cr" not in repr(refused)
+    assert bronze.configure(source=FileSource(f"sftp://erp@127.0.0.1:{free_port()}/1.csv")).ingest().status == 3
