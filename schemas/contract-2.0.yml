@@ -57,7 +57,7 @@ file:
   reader: str(required=False)
 record_type:
   match: map(str())
-  columns: map(str(min=1), required=False)
+  columns: any(list(str(min=1), min=1), map(str(min=1)), required=False)
 unpivot:
   names: any(list(str()), str())
   value: str(min=1)

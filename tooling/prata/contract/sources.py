@@ -3,6 +3,7 @@
 from prata.contract.document import Fields
 from prata.contract.findings import Findings
 from prata.contract.keys.declaration import keys_of, read_keys
+from prata.contract.layouts import check_layout
 from prata.contract.model import DatabaseSource, FileSource
 
 _OWN_KEYS = {"file": list(keys_of(FileSource)), "relational": list(keys_of(DatabaseSource))}
@@ -12,7 +13,11 @@ def read_source(config: Fields, entity: Fields, findings: Findings) -> FileSourc
     _check_keys(config.text("source_type"), entity, findings)
     if config.get("source_type") == "relational":
         return _database(config, entity, findings)
-    return read_keys(FileSource, entity, findings)
+    count = len(findings)
+    source = read_keys(FileSource, entity, findings)
+    if len(findings) == count:  # A key that was refused would be reported again, as missing.
+        check_layout(source.settings, entity.section("file"), findings)
+    return source
 
 
 def _check_keys(source_type: str | None, entity: Fields, findings: Findings) -> None:

@@ -12,6 +12,7 @@ from prata.contract.durations import parse_duration
 from prata.contract.keys.declaration import key, section, shaping
 from prata.contract.keys.shapes import TEXTS, choice, either, list_of, map_of, text, whole_number
 from prata.contract.literals import check_format
+from prata.contract.places import Columns
 from prata.support.errors import UsageError
 
 
@@ -60,12 +61,13 @@ def _reader(text: str) -> str:
 
 
 _FILLED = text(filled=True)
+_COLUMNS = either(list_of(_FILLED, filled=True), map_of(_FILLED))
 
 
 @dataclass(frozen=True)
 class RecordType:
-    match: Mapping[str, str] = key(map_of(text()), "The text that such a line has at each place.", required=True)
-    columns: Mapping[str, str] = key(map_of(_FILLED), "The place of each column in such a line.")
+    match: Mapping[str, str] = key(map_of(text()), "The text that such a line has at each place.", None, required=True)
+    columns: Columns | None = key(_COLUMNS, "The place of each column in such a line.")
 
 
 @dataclass(frozen=True)
@@ -98,8 +100,8 @@ class FileSettings:
     as_of_format: str | None = key(
         text(check_format), "The strptime format of the date in each file's name, like %Y-%m-%d."
     )
-    columns: tuple[str, ...] | Mapping[str, str] | None = key(
-        either(list_of(_FILLED, filled=True), map_of(_FILLED)),
+    columns: Columns | None = key(
+        _COLUMNS,
         "For a file with no header: the names in order, or each name's place (field 3, characters 153-165, a path).",
     )
     records: str | None = key(_FILLED, "What a row is: a path in XML or JSON, or one of `record_types`.")
