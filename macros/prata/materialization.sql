@@ -31,7 +31,7 @@
   {% set extent = prata_extent(entity, asked, has_tables) %}
   {% set started = prata_now() %}
 
-  {% set entity = prata_with_pending(entity, 'changed' if extent.mode == 'increment' else 'all', extent.get('reason')) %}
+  {% set entity = prata_with_pending(entity, 'changed' if extent.mode == 'increment' else 'all', extent.get('reason'), work.requests) %}
   {% set attempts = prata_start_attempts(entity, work, stored_columns, started) %}
 
   {% set entity = prata_with_outcomes(entity) %}

@@ -37,3 +37,9 @@
   {% for name, value in values.items() %}{% do literals.append((name, prata_literal(value))) %}{% endfor %}
   {% do return(dict(literals)) %}
 {% endmacro %}
+
+{% macro prata_no_rows_sql(types) %}
+  select {% for name, type in types.items() -%}
+    cast(null as {{ prata_type(type) if type in ['string', 'integer', 'timestamp'] else type }}) as {{ adapter.quote(name) }}{{ ', ' if not loop.last }}
+  {%- endfor %} where false
+{% endmacro %}

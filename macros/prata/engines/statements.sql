@@ -30,6 +30,7 @@
 
 {# A select of a list of dicts. One JSON literal, because a thousand batches as VALUES would take seconds to render. #}
 {% macro prata_records(records, types) %}
+  {% if not records %}{% do return(prata_no_rows_sql(types)) %}{% endif %}
   {% set as_text = adapter.dispatch('prata_records')(prata_literal(tojson(records)), types | list) %}
   select {% for name, type in types.items() %}cast({{ name }} as {{ prata_type(type) }}) as {{ name }}{{ ', ' if not loop.last }}{% endfor %}
   from ({{ as_text }}) as records

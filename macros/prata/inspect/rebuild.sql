@@ -30,11 +30,6 @@
   }) %}
 {% endmacro %}
 
-{% macro prata_no_rows_sql(columns) %}
-  select {% for name, type in columns.items() %}cast(null as {{ type }}) as {{ adapter.quote(name) }}{{ ', ' if not loop.last }}{% endfor %}
-  where false
-{% endmacro %}
-
 {# Counts, by column and reason, the quarantine rows that a rebuild would open (`enters`) and close. #}
 {% macro prata_quarantine_movements(entity, batches) %}
   {% set open = prata_open_quarantine_sql(entity, batches) %}

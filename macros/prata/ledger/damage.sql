@@ -1,13 +1,16 @@
-{#- Selects, for each batch that meets a condition on its `owner` id, a sentence on the first of its files, or of its
+{#- For each batch that meets a condition on its `owner` id, the `damage`: a sentence on the first of its files, or of its
     decisions', that is not what the manifest says. Manifests of format 1 list no parts. #}
-{% macro prata_damage_sql(entity, condition) %}
-  {% set folders %}
-    select * from (
-      select batch_id, case when kind = 'data' then batch_id else parent_batch_id end as owner, parts, files
-      from {{ entity.manifests }} as manifests where parts is not null
-    ) as folders where {{ condition }}
+{% macro prata_damage(entity, condition) %}
+  {% set owned %}
+    (select batch_id, case when kind = 'data' then batch_id else parent_batch_id end as owner, parts, files
+    from {{ entity.manifests }} as manifests where parts is not null) as folders
   {% endset %}
-  {% set files = prata_files(prata_fetch('select files from (' ~ folders ~ ') as folders')) %}
+  {% set folders = prata_fetch('select batch_id, files from ' ~ owned ~ ' where ' ~ condition) %}
+  {% do return(prata_fetch(prata_damage_sql(entity, 'select * from ' ~ owned ~ ' where ' ~ prata_is_of_batches(folders), prata_files(folders)))
+    if folders else []) %}
+{% endmacro %}
+
+{% macro prata_damage_sql(entity, folders, files) %}
   {% set sentence = prata_sentence('{}/{}/{} {}. Restore it from a backup, or discard the batch.',
     [prata_literal(entity.bronze_folder), 'batch_id', 'name', 'damage']) %}
   select owner as damaged_batch_id, min({{ sentence }}) as damage
@@ -45,7 +48,7 @@
 
 {# For batches that were judged earlier and must be read again. #}
 {% macro prata_read_again(entity, name, batches, only=none) %}
-  {% for found in prata_fetch(prata_damage_sql(entity, prata_is_among('owner', batches | map(attribute='batch_id') | list))) %}
+  {% for found in prata_damage(entity, prata_is_among('owner', batches | map(attribute='batch_id') | list)) %}
     {% do prata_stop(found.damage) %}
   {% endfor %}
   {% do return(prata_read(entity, name, batches, only)) %}

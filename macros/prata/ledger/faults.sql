@@ -36,13 +36,17 @@
 
 {# The `landed` batches, each with the faults of its own columns, and those of earlier batches that it lacks (`gone`). #}
 {% macro prata_compared_sql(entity, landed) %}
-  {% set layouts, expected = [], [] %}
+  {% set layouts, expected, varying = [], [], [] %}
+  {% set present = entity.layouts.values() | map(attribute='present') | sum(start=[]) %}
+  {% for name in entity.expected_columns if entity.on_schema_drift == 'block' %}
+    {% do varying.append(name) if 0 < present.count(name) < entity.layouts | length %}
+  {% endfor %}
   {% for id, layout in entity.layouts.items() %}
     {% do layouts.append({
       'layout': id, 'layout_faults': layout.faults | map(attribute=1) | join(' ') or none,
       'layout_column': layout.faults[0][0] if layout.faults else none, 'fits_tombstones': layout.fits_tombstones,
     }) %}
-    {% for name in entity.expected_columns if entity.on_schema_drift == 'block' %}
+    {% for name in varying %}
       {% do expected.append({'layout': id, 'name': name, 'place': loop.index, 'is_present': name in layout.sources}) %}
     {% endfor %}
   {% endfor %}
@@ -54,6 +58,7 @@
   left join ({{ prata_records(layouts, {'layout': 'string', 'layout_faults': 'string', 'layout_column': 'string', 'fits_tombstones': 'boolean'}) }}) as layouts
     on layouts.layout = landed.layout
   left join (
+    {% if varying %}
     with expected as ({{ expected_sql }}),
     first_seen as (
       select name, min(batch_id) as since from {{ landed }} as landed join expected using (layout)
@@ -62,6 +67,7 @@
     select batch_id, {{ prata_joined('name', ', ', 'place') }} as gone, min_by(name, place) as first_gone
     from {{ landed }} as landed join expected using (layout) join first_seen using (name)
     where not is_present and since < batch_id group by batch_id
+    {% else %}{{ prata_no_rows_sql(dict.fromkeys(['batch_id', 'gone', 'first_gone'], 'string')) }}{% endif %}
   ) as lost on lost.batch_id = landed.batch_id
 {% endmacro %}
 

@@ -1,12 +1,7 @@
 {# Each set of columns that the manifests list, by its id, as it meets the contract. There are few, however many the batches. #}
 {% macro prata_layouts(entity) %}
   {% set layouts = [] %}
-  {% for found in prata_fetch('select layout, min(column_list) as column_list, max(format_version) as format_version,'
-    ~ ' max_by(batch_id, format_version) as batch_id from ' ~ entity.manifests ~ ' group by layout') %}
-    {% if (found.format_version or 0) > 2 %}
-      {% do prata_stop(entity.bronze_folder ~ '/' ~ found.batch_id ~ '/manifest.json has format version ' ~ found.format_version
-        ~ ', and these macros read up to 2. Upgrade prata, then run `prata generate`.') %}
-    {% endif %}
+  {% for found in prata_fetch('select layout, min(column_list) as column_list from ' ~ entity.manifests ~ ' group by layout') %}
     {% set columns = fromjson(found.column_list or 'null', none) %}
     {#- To Jinja, text is a sequence too. #}
     {% if columns is sequence and not columns | rejectattr('name', 'string') | list and not columns | rejectattr('reduced', 'string') | list %}

@@ -11,9 +11,9 @@
   )) %}
 {% endmacro %}
 
-{% macro prata_with_pending(entity, take, reason=none) %}
+{% macro prata_with_pending(entity, take, reason=none, has_requests=false) %}
   {% set entity = dict(entity, layouts=prata_layouts(entity)) %}
-  {% do return(dict(entity, ledger=prata_stage('pending', prata_pending_sql(entity, take, reason)))) %}
+  {% do return(dict(entity, ledger=prata_stage('pending', prata_pending_sql(entity, take, reason, has_requests)))) %}
 {% endmacro %}
 
 {#- Judges the pending batches, and gives all their roles. `read` is what was read of the pending ones, or none;

@@ -34,12 +34,29 @@
   {% do return(prata_stage('manifests', sql)) %}
 {% endmacro %}
 
+{# Whether there are resent files and decisions. Where there are none, the engine is told, and spares itself their joins. #}
+{% macro prata_manifests_summary(entity) %}
+  {% set sql %}
+    select
+      max(format_version) as format_version, max_by(batch_id, format_version) as batch_id,
+      bool_or(kind = 'data' and parent_batch_id is not null) as has_resends, bool_or(kind <> 'data') as has_decisions
+    from {{ entity.manifests }} as manifests
+  {% endset %}
+  {% set summary = prata_fetch(sql)[0] %}
+  {% if (summary.format_version or 0) > 2 %}
+    {% do prata_stop(entity.bronze_folder ~ '/' ~ summary.batch_id ~ '/manifest.json has format version ' ~ summary.format_version
+      ~ ', and these macros read up to 2. Upgrade prata, then run `prata generate`.') %}
+  {% endif %}
+  {% do return(summary) %}
+{% endmacro %}
+
 {% macro prata_path_part(path, place) -%}
   split_part(replace({{ path }}, {{ prata_literal('\\') }}, '/'), '/', {{ place }})
 {%- endmacro %}
 
 {# Selects each data batch with what its decisions come to, and its `slot`, which a file shares with those sent in its place. #}
 {% macro prata_landed_sql(entity) %}
+  {% set summary = prata_manifests_summary(entity) %}
   {% set links %}
     select later.batch_id, later.parent_batch_id
     from {{ entity.manifests }} as later
@@ -48,10 +65,10 @@
   {% endset %}
   {% set is_acceptance = "decision.kind = 'acceptance'" %}
   select
-    manifests.*, coalesce(chains.first_batch_id, manifests.batch_id) as slot,
+    manifests.*, coalesce({{ 'chains.first_batch_id, ' if summary.has_resends }}manifests.batch_id) as slot,
     decisions, has_new_decision, new_decision_reason, coalesce(tolerated, 0) as tolerated, coalesce(is_withdrawn, false) as is_withdrawn
   from {{ entity.manifests }} as manifests
-  left join ({{ prata_chains_sql(links) }}) as chains on chains.batch_id = manifests.batch_id
+  {% if summary.has_resends %}left join ({{ prata_chains_sql(links) }}) as chains on chains.batch_id = manifests.batch_id{% endif %}
   left join (
     select
       decision.parent_batch_id as decided_batch_id,
@@ -62,7 +79,7 @@
       max_by(decision.reason, case when known.batch_id is null then decision.batch_id end) as new_decision_reason
     from {{ entity.manifests }} as decision
     left join {{ entity.known }} as known on known.batch_id = decision.batch_id
-    where decision.kind <> 'data' group by decision.parent_batch_id
+    where {{ "decision.kind <> 'data'" if summary.has_decisions else 'false' }} group by decision.parent_batch_id
   ) as decided on decided_batch_id = manifests.batch_id
   where manifests.kind = 'data'
 {% endmacro %}

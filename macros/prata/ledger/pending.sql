@@ -1,16 +1,16 @@
 {#- Selects each data batch with its `fault` so far, its fingerprint, whether it `is_pending`, and what the last build
     left of it (`former_*`). `take` is `changed`, `all` or `none`; `reason` is why all are taken. #}
-{% macro prata_pending_sql(entity, take, reason) %}
+{% macro prata_pending_sql(entity, take, reason, has_requests) %}
   {% set carried = [
     'batch_id', 'bronze_load_id', 'parent_batch_id', 'slot', 'layout', 'fits_tombstones', 'has_layout', 'has_typed_cells', 'record_count',
     'schema_hash', 'decisions', 'tolerated', 'is_withdrawn',
   ] %}
+  {% set damage = prata_damage(entity, 'true' if take == 'all' else prata_is_suspect(entity)) if take != 'none' else [] %}
   with landed as ({{ prata_landed_sql(entity) }}),
   checked as (
     select *, {{ prata_first_fault([['is_withdrawn', '', "''"]] + prata_manifest_faults(entity), 'found') }}
     from ({{ prata_compared_sql(entity, 'landed') }}) as compared
-    left join ({{ prata_damage_sql(entity, {'all': 'true', 'none': 'false', 'changed': prata_is_suspect(entity)}[take]) }}) as damaged
-      on damaged_batch_id = batch_id
+    left join ({{ prata_records(damage, {'damaged_batch_id': 'string', 'damage': 'string'}) }}) as damaged on damaged_batch_id = batch_id
   ),
   {#- All that an outcome depends on. Stored fingerprints are of this very text, a JSON list. #}
   fingerprinted as (
@@ -30,7 +30,7 @@
       {#- A request's own control row serves the attempt, unless a run that died has used it. #}
       left join (select silver_tech_load_id from {{ entity.loads }} as loads where status = 'SILVER_TECH_REPROCESS_REQUESTED') as loads
         on loads.silver_tech_load_id = asked.silver_tech_load_id
-    ) as ranked where recency = 1
+    ) as ranked where {{ 'recency = 1' if has_requests else 'false' }}
   ),
   compared as (
     select

@@ -14,14 +14,13 @@
       coalesce(outcome in ('held', 'failed') and coalesce(slot_holder < batch_id, true), false) as is_held
     from slotted
   ),
+  {% set of_delivery = 'over (partition by delivery)' %}
   deliveries as (
     select
-      delivery,
       {#- A held resend leaves the part that it would have replaced standing. #}
-      bool_or(is_part) and not bool_or(is_held and slot_holder is null) as is_whole,
-      coalesce(sum(case when is_part then record_count_quarantine end), 0) = 0 as is_clean,
-      'snapshot ' || md5({{ prata_joined('case when is_part then batch_id end', ' ', 'origin') }}) as snapshot_name
-    from standing group by delivery
+      *, bool_or(is_part) {{ of_delivery }} and not bool_or(is_held and slot_holder is null) {{ of_delivery }} as is_whole,
+      coalesce(sum(case when is_part then record_count_quarantine end) {{ of_delivery }}, 0) = 0 as is_clean
+    from standing
   ),
   newest as (
     select
@@ -31,20 +30,24 @@
   ),
   placed as (
     select
-      standing.*, is_whole,
-      is_held {{ 'and delivery >= last_whole' if entity.newer_supersedes }} as is_blocking,
+      newest.*, is_held {{ 'and newest.delivery >= last_whole' if entity.newer_supersedes }} as is_blocking,
       case
         when not is_part then null
-        {% if entity.strategy == 'overwrite' %}when delivery <> last_whole then null
+        {% if entity.strategy == 'overwrite' %}when newest.delivery <> last_whole then null
         {% elif entity.strategy == 'replace_partition' %}when not is_whole then null
         {#- A whole snapshot with nothing in quarantine settles every key. #}
-        {% elif entity.deletes_absent and not entity.keeps_history %}when delivery < last_clean then null
+        {% elif entity.deletes_absent and not entity.keeps_history %}when newest.delivery < last_clean then null
         {% endif %}
         {#- A snapshot acts as one, so a change in any part is a change in all. #}
-        {% if entity.has_snapshots %}when is_whole then snapshot_name{% endif %}
+        {% if entity.has_snapshots %}when is_whole then 'snapshot ' || parts_hash{% endif %}
         else 'rows'
       end as role
-    from standing join newest using (delivery)
+    from newest
+    {% if entity.has_snapshots %}
+    join (
+      select delivery, md5({{ prata_joined('case when is_part then batch_id end', ' ', 'origin') }}) as parts_hash from standing group by delivery
+    ) as snapshots on snapshots.delivery = newest.delivery
+    {% endif %}
   )
   select *, is_pending or role is distinct from former_role as has_moved from placed
 {% endmacro %}
