@@ -56,9 +56,10 @@ def generate(project: Project, check: bool = False) -> "Generation":
 
 def ingest(project: Project, select: Sequence[str] = ()) -> "tuple[IngestResult, ...]":
     """Lands what is new in Bronze, for the entities or domains selected (by default, all)."""
-    from prata.bronze.ingest import ingest_entities
+    from prata.operate.ingest import ingest_alone
 
-    return ingest_entities(project, selected_entities(project, select))
+    entities = selected_entities(project)
+    return ingest_alone(project, entities, select_entities(entities, select))
 
 
 def run(project: Project, select: Sequence[str] = (), generate: bool = True, show_dbt_log: bool = False) -> "RunResult":

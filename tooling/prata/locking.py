@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from filelock import BaseFileLock
 
 
+class Busy(RetryableError):
+    """Another run has the lock."""
+
+
 @contextmanager
 def holding(project: Project, lock: "BaseFileLock", waiting_for: str) -> Iterator[None]:
     """`waiting_for` completes "waiting for ...", which is said if the lock is taken."""
@@ -23,7 +27,7 @@ def holding(project: Project, lock: "BaseFileLock", waiting_for: str) -> Iterato
             project.progress(f"waiting for {waiting_for}")
             lock.acquire(timeout=project.lock_timeout)
     except Timeout:
-        raise RetryableError(f"Gave up waiting for {waiting_for}. Run again later, or raise --lock-timeout.") from None
+        raise Busy(f"Gave up waiting for {waiting_for}. Run again later, or raise --lock-timeout.") from None
     try:
         yield
     finally:

@@ -14,6 +14,11 @@ class Skipped:
     is_landed: bool = False
     """It is in Bronze already, which is the usual reason and needs no attention."""
 
+    @property
+    def is_waiting(self) -> bool:
+        """A later run will try it again."""
+        return not self.is_landed and " waits" in self.why
+
 
 @dataclass(frozen=True)
 class IngestProblem:

@@ -129,6 +129,10 @@ def save_hashes(project: Project, entity: Entity, hashes: Mapping[str, str]) -> 
         (entity_folder(project, entity) / _HASHES_FILE).write_text(json.dumps(hashes))
 
 
+def unlanded_file(project: Project, entity: Entity) -> Path:
+    return entity_folder(project, entity) / ".unlanded.json"
+
+
 def new_load_id() -> str:
     return f"load_{clock.now():%Y%m%dT%H%M%S}_{secrets.token_hex(4)}"
 

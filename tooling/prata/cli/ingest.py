@@ -25,11 +25,10 @@ _UNCHANGED = re.compile(r"already landed as batch \w+")  # Not a copy under anot
 @pass_project
 def ingest(project: "Project", selection: tuple[str, ...], output_format: str) -> None:
     """Land what is new in Bronze."""
-    from prata.api import selected_entities
-    from prata.bronze.ingest import ingest_entities
+    from prata import api
     from prata.bronze.results import worst_status
 
-    results = ingest_entities(project, selected_entities(project, selection))
+    results = api.ingest(project, selection)
     if output_format == "json":
         print_json(results)
     else:

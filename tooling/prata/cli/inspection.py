@@ -32,7 +32,7 @@ def status(project: "Project", selection: tuple[str, ...], output_format: str) -
     else:
         say(NO_CONTRACTS)
     for entity in found.entities:
-        for problem in entity.problems:
+        for problem in (*entity.missing, *entity.problems):
             say(f"{entity.entity}: {problem}", "red")
         for note in entity.notes:
             say(f"{entity.entity}: {note}", "yellow")

@@ -45,8 +45,10 @@ def print_summary(result: "RunResult") -> None:
     for incident in result.scan.incidents:
         if incident.herramienta == "soda" and incident.activo not in entities:
             say(f"{incident.activo}: {incident}", "yellow")
+    stopped = {each.entity for each in result.ingested if each.status}
     for outcome in result.entities:
-        for note in outcome.status.notes:
+        missing = () if outcome.status.entity in stopped else outcome.status.missing  # Or the ingest has just said it.
+        for note in (*outcome.status.notes, *missing):
             say(f"{outcome.status.entity}: {note}", "yellow")
         for problem in outcome.status.problems:
             say(f"{outcome.status.entity}: {problem}", "red")
@@ -57,7 +59,6 @@ def print_summary(result: "RunResult") -> None:
         return
     say()
     width = max(map(len, entities))
-    stopped = {each.entity for each in result.ingested if each.status}
     failed = [node for node in result.nodes if node.failed]
     at_fault = {name for node in failed for name in (node.parents if node.kind == "test" else [node.name])}
     for outcome in result.entities:

@@ -12,6 +12,8 @@ from prata.engines.base import Warehouse
 from prata.generate.files import generated_version
 from prata.generate.rules import transformation_version
 from prata.project import Project
+from prata.quality.meta import default_max_age
+from prata.quality.missing import find_pending, gaps_in
 from prata.quality.verdicts import long_failing_checks, read_incidents, read_verdicts, unwatched_tables
 from prata.support.plurals import counted
 
@@ -38,6 +40,8 @@ class EntityStatus:
     problems: tuple[str, ...] = ()
     """What stops the entity until a person acts."""
     notes: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    """What could not land, or has waited in Bronze for too long."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +52,14 @@ class ProjectStatus:
 
 
 def read_status(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> ProjectStatus:
-    statuses = tuple(map(_Facts(project, warehouse).status, entities))
+    statuses = tuple(map(_Facts(project, warehouse, entities).status, entities))
     return ProjectStatus(statuses, unwatched_tables(warehouse), tuple(map(str, long_failing_checks(warehouse))))
 
 
 class _Facts:
     """Everything is read once, whatever the number of entities."""
 
-    def __init__(self, project: Project, warehouse: Warehouse) -> None:
+    def __init__(self, project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> None:
         control = Control(warehouse)
         self.project, self.control = project, control
         self.states, self.promotion = control.one_each("control.entities"), control.one_each("control.promotion")
@@ -66,12 +70,15 @@ class _Facts:
             " where finished_at is null or status in ('SILVER_TECH_PROCESSED', 'SILVER_TECH_REPROCESSED')) as ranked"
             " where place = 1) as latest"
         )
-        self.verdicts, self.incidents = read_verdicts(warehouse), read_incidents(warehouse)
+        self.gaps = gaps_in(find_pending(project, warehouse, entities), default_max_age(project))
+        self.verdicts, self.incidents = read_verdicts(warehouse, self.gaps), read_incidents(warehouse)
 
     def status(self, entity: Entity) -> EntityStatus:
+        missing = tuple(gap.text[0].upper() + gap.text[1:] for gap in self.gaps if gap.entity == entity.id)
         if not entity.rules:
             note = f"It has no technical keys, so it stops at Bronze. `prata infer {entity.id}` drafts them."
-            return EntityStatus(entity.id, BRONZE_ONLY if batch_ids(self.project, entity) else None, notes=(note,))
+            headline = BRONZE_ONLY if batch_ids(self.project, entity) else None
+            return EntityStatus(entity.id, headline, notes=(note,), missing=missing)
         state, held = self.states.get(entity.id, {}), self.held[entity.id]
         pending = find_work(self.project, self.control, entity).new_batches
         verdict = self.verdicts.get(entity.id)
@@ -97,6 +104,7 @@ class _Facts:
             table_version=versions[2],
             problems=(*([f"The load failed: {failure}"] if failure else []), *map(_held_sentence, held)),
             notes=(*_version_notes(*versions), *self._notes(entity, state)),
+            missing=missing,
         )
 
     def _notes(self, entity: Entity, state: Row) -> Iterator[str]:

@@ -1,6 +1,6 @@
-"""An alert for each change of state: a check or a gate turning bad or good, a batch held or let go."""
+"""An alert for each change of state: a check or a gate turning bad or good, a batch held, a delivery missing."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 from prata.engines.base import Warehouse
 from prata.quality.gate import GateResult, held_batches
 from prata.quality.inventory import Inventory
+from prata.quality.missing import Gap
 from prata.quality.results import read_results
 from prata.quality.webhook import webhook_url
 
@@ -18,7 +19,7 @@ class Alert:
 
     clave: str
     activo: str | None
-    tipo: Literal["control", "puerta", "lote"]
+    tipo: Literal["control", "puerta", "lote", "entrega", "espera"]
     asunto: str
     estado: Literal["abierto", "resuelto"]
     mensaje: str
@@ -26,12 +27,17 @@ class Alert:
 
 
 def raise_alerts(
-    warehouse: Warehouse, inventory: Inventory, gates: Mapping[str, GateResult], now: datetime
+    warehouse: Warehouse, inventory: Inventory, gates: Mapping[str, GateResult], now: datetime, gaps: Sequence[Gap]
 ) -> tuple[Alert, ...]:
     """Compares how things stand with the last alert on each. Of the gates, only those given are judged."""
     states = {
         alert.clave: alert
-        for alert in (*_checks(warehouse), *_batches(warehouse, inventory), *_gates(warehouse, inventory, gates))
+        for alert in (
+            *_checks(warehouse),
+            *_gaps(inventory, gaps),
+            *_batches(warehouse, inventory),
+            *_gates(warehouse, inventory, gates),
+        )
     }
     open_alerts = _open_alerts(warehouse)
     changes = [alert for key, alert in states.items() if (alert.estado == "abierto") != (key in open_alerts)]
@@ -70,6 +76,21 @@ def _checks(warehouse: Warehouse) -> Iterator[Alert]:
             estado="abierto" if result.is_incident else "resuelto",
             mensaje=_prefix(result.activo) + (str(result) if result.is_incident else f"{result.control} passes again"),
             responsable=result.responsable,
+        )
+
+
+def _gaps(inventory: Inventory, gaps: Sequence[Gap]) -> Iterator[Alert]:
+    """One for each entity and kind: a source that is down may word its refusal anew each time."""
+    owners = {entity.id: entity.owner for entity in inventory.contracted}
+    for name, kind in dict.fromkeys((gap.entity, gap.kind) for gap in gaps):
+        yield Alert(
+            clave=f"{kind}:{name}",
+            activo=name,
+            tipo=kind,
+            asunto="what could not land" if kind == "entrega" else "what waited in Bronze",
+            estado="abierto",
+            mensaje=f"{name}: {'; '.join(gap.text for gap in gaps if (gap.entity, gap.kind) == (name, kind))}",
+            responsable=owners[name],
         )
 
 

@@ -44,4 +44,14 @@ _FIRST_TABLES = {
 }
 
 # The format's version is the number of steps. A new warehouse takes them all.
-STEPS = [Step(_FIRST_TABLES)]
+STEPS = [
+    Step(_FIRST_TABLES),
+    Step(
+        {
+            "pendientes": "activo string, lote string, detalle string, desde timestamp",
+            "calidad": "bloquea boolean",
+            "calidad_historial": "bloquea boolean",
+        },
+        [f"update meta.{table} set bloquea = true where bloquea is null" for table in ("calidad", "calidad_historial")],
+    ),
+]

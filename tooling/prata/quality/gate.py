@@ -1,6 +1,6 @@
 """Whether an entity may move on: promotable, with checks that are current and green."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -11,6 +11,7 @@ from prata.engines.base import Warehouse
 from prata.engines.connect import open_warehouse
 from prata.project import Project
 from prata.quality.meta import default_max_age, read_rows
+from prata.quality.missing import Gap, find_pending, gaps_in
 from prata.quality.verdicts import FIT, UNWATCHED, Verdict, read_incidents, read_verdicts
 from prata.support import clock
 
@@ -50,11 +51,17 @@ def check_gate(project: Project, entity: Entity, max_age: timedelta | None = Non
     """`max_age` takes the place of the project's."""
     if entity.rules is None:
         return GateResult(entity.id, False, (f"it stops at Bronze; `prata infer {entity.id}` drafts its rules",))
+    usual = default_max_age(project)
+    max_age = usual if max_age is None else max_age
     with open_warehouse(project, read_only=True) as warehouse:
-        return read_gates(warehouse, [entity.id], default_max_age(project) if max_age is None else max_age)[entity.id]
+        # The verdict goes by the project's, so a longer one cannot excuse a batch that waits.
+        gaps = gaps_in(find_pending(project, warehouse, [entity]), min(usual, max_age))
+        return read_gates(warehouse, [entity.id], max_age, gaps)[entity.id]
 
 
-def read_gates(warehouse: Warehouse, entities: Iterable[str], max_age: timedelta) -> dict[str, GateResult]:
+def read_gates(
+    warehouse: Warehouse, entities: Iterable[str], max_age: timedelta, gaps: Sequence[Gap]
+) -> dict[str, GateResult]:
     has_control = "control.promotion" in warehouse.tables()
     promotion = {
         f"{row['domain']}.{row['entity']}": row
@@ -65,12 +72,15 @@ def read_gates(warehouse: Warehouse, entities: Iterable[str], max_age: timedelta
     for name in entities:
         verdict = verdicts.get(name)
         reasons = (
+            *(str(gap) for gap in gaps if gap.entity == name),
             *(str(batch) for batch in held if batch.entity == name),
             *_promotion_reasons(promotion.get(name)),
-            *(str(incident) for incident in incidents if incident.activo == name),
+            *(str(incident) for incident in incidents if incident.activo == name and incident.bloquea),
             *_currency_reasons(verdict, max_age),
         )
-        gates[name] = GateResult(name, not reasons and verdict is not None and verdict.verdict == FIT, reasons)
+        if not reasons and verdict and verdict.verdict != FIT:
+            reasons = (f"the last scan left the verdict `{verdict.verdict}`; `prata scan` judges it again",)
+        gates[name] = GateResult(name, not reasons, reasons)
     return gates
 
 
@@ -93,7 +103,7 @@ def _promotion_reasons(row: Mapping[str, Any] | None) -> Iterator[str]:
 
 
 def _currency_reasons(verdict: Verdict | None, max_age: timedelta) -> Iterator[str]:
-    if verdict is None or verdict.verdict == UNWATCHED:
+    if verdict is None or (verdict.verdict == UNWATCHED and not verdict.checks):
         yield "no check has a result yet (sin vigilancia); `prata scan` runs them"
     elif not verdict.covers_last_load:
         yield "the checks are not current: some have not run since the last load; `prata scan` or `prata run` does that"

@@ -30,6 +30,8 @@ class Result:
     valor: float | None = None
     detalle: str | None = None
     fallando_desde: datetime | None = None
+    bloquea: bool = True
+    """False for a check that alerts, and leaves the verdict and the gate alone."""
 
     @property
     def is_incident(self) -> bool:

@@ -10,6 +10,7 @@ from prata.quality.alerts import Alert, raise_alerts
 from prata.quality.gate import GateResult, read_gates
 from prata.quality.inventory import refresh_inventory
 from prata.quality.meta import default_max_age
+from prata.quality.missing import note_gaps
 from prata.quality.profile import profile_tables
 from prata.quality.results import Result
 from prata.quality.serving import refresh_serving
@@ -47,10 +48,11 @@ def scan_project(project: Project, entities: Sequence[Entity], selected: Sequenc
         now = clock.now()
         run_checks(checks, ScanContext(project, warehouse, inventory, now, scope))
         warnings = profile_tables(warehouse, inventory, assets, now)
-        gates = read_gates(warehouse, sorted(assets & inventory.entities.keys()), default_max_age(project))
+        gaps = note_gaps(project, warehouse, entities)
+        gates = read_gates(warehouse, sorted(assets & inventory.entities.keys()), default_max_age(project), gaps)
         fit = [inventory.entities[name] for name, gate in gates.items() if gate.is_open]
         served, unpublished = refresh_serving(project, warehouse, fit, now)
-        alerts = raise_alerts(warehouse, inventory, gates, now)
+        alerts = raise_alerts(warehouse, inventory, gates, now, gaps)
         unsent = send_alerts(warehouse)
         return ScanResult(
             verdicts=tuple(verdict for name, verdict in read_verdicts(warehouse).items() if name in assets),

@@ -1,10 +1,12 @@
 """Reads `meta.veredictos`, and what in `meta` calls for housekeeping."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from prata.engines.base import Warehouse
 from prata.quality.meta import has_meta
+from prata.quality.missing import Gap
 from prata.quality.results import Result, read_results
 from prata.support import clock
 
@@ -25,21 +27,27 @@ class Verdict:
     scanned_at: datetime | None
     """Of its oldest Soda result."""
     covers_last_load: bool
+    is_unloaded: bool = False
+    """An entity with no accepted batch."""
 
 
-def read_verdicts(warehouse: Warehouse) -> dict[str, Verdict]:
-    """By asset, in order. Empty before the first scan."""
+def read_verdicts(warehouse: Warehouse, gaps: Iterable[Gap] = ()) -> dict[str, Verdict]:
+    """By asset, in order. Empty before the first scan. `gaps` adds what Bronze has told since the last one."""
     if not has_meta(warehouse):
         return {}
     found = warehouse.query(
         "select activo, capa, controles, incidencias, veredicto, vigente, responsable, ultima_carga, escaneado_en,"
-        " cubre_ultima_carga from meta.veredictos order by activo"
+        " cubre_ultima_carga, sin_cargar from meta.veredictos order by activo"
     )
-    return {row[0]: Verdict(*row) for row in found.rows}
+    verdicts = {row[0]: Verdict(*row) for row in found.rows}
+    for name in verdicts.keys() & {gap.entity for gap in gaps}:
+        verdicts[name] = replace(verdicts[name], verdict=WITH_INCIDENTS, incidents=max(1, verdicts[name].incidents))
+    return verdicts
 
 
 def unwatched_tables(warehouse: Warehouse) -> tuple[str, ...]:
-    return tuple(name for name, verdict in read_verdicts(warehouse).items() if verdict.verdict == UNWATCHED)
+    verdicts = read_verdicts(warehouse).values()
+    return tuple(each.asset for each in verdicts if each.verdict == UNWATCHED and not each.is_unloaded)
 
 
 def read_incidents(warehouse: Warehouse) -> tuple[Result, ...]:

@@ -9,8 +9,9 @@ from prata.generate.checks import GENERATED_CHECKS_FOLDER
 _CONTROL_COLUMNS = {
     "control.entities": "domain string, entity string, loaded_at timestamp, error_message string",
     "control.batches": (
-        "domain string, entity string, kind string, outcome string, is_replaced boolean, is_blocking boolean,"
-        " as_of timestamp, ingestion_at timestamp, record_count_bronze bigint, record_count_invalid bigint"
+        "domain string, entity string, batch_id string, kind string, outcome string, is_replaced boolean,"
+        " is_blocking boolean, as_of timestamp, ingestion_at timestamp,"
+        " record_count_bronze bigint, record_count_invalid bigint"
     ),
 }
 
@@ -68,19 +69,24 @@ with entities as (
     select activo from entities where error_message is not null
     union
     select domain || '.' || entity from {batches} b where is_blocking
+    union
+    select p.activo from meta.pendientes p
+    left join {batches} b on b.domain || '.' || b.entity = p.activo and b.batch_id = p.lote
+    where b.batch_id is null and (p.lote is null or p.desde is null or p.desde < {now} - interval '{max_age}' second)
 ), delivered as (
-    select distinct domain || '.' || entity as activo from {batches} b where outcome = 'accepted'
+    select distinct domain || '.' || entity as activo from {batches} b where kind = 'data' and outcome = 'accepted'
 ), results as (
     select activo, count(*) as controles, count(case when estado <> 'pass' then 1 end) as incidencias,
         count(case when herramienta = 'dbt' then 1 end) as pruebas_dbt, min(escaneado_en) as oldest,
         count(case when origen like '{generated}/%' then 1 end) as generated,
         min(case when herramienta = 'soda' then escaneado_en end) as escaneado_en
-    from meta.calidad group by activo
+    from meta.calidad where coalesce(bloquea, true) group by activo
 ), facts as (
     select a.activo, a.capa, a.responsable, l.ultima_carga, r.escaneado_en,
         coalesce(r.controles, 0) as controles,
         greatest(coalesce(r.incidencias, 0), case when t.activo is null then 0 else 1 end) as incidencias,
         t.activo is not null as carga_detenida,
+        a.tipo = 'entidad' and d.activo is null as sin_cargar,
         coalesce(r.pruebas_dbt >= a.pruebas_dbt and r.oldest >= coalesce(l.ultima_carga, r.oldest)
             and (d.activo is null or r.generated > 0), false) as cubre_ultima_carga
     from meta.activos a
@@ -90,10 +96,10 @@ with entities as (
     left join delivered d on d.activo = a.activo
 )
 select activo, capa, controles, incidencias,
-    case when incidencias > 0 then 'con incidencias' when controles = 0 then 'sin vigilancia' else 'apto' end
-        as veredicto,
+    case when incidencias > 0 then 'con incidencias' when controles = 0 or sin_cargar then 'sin vigilancia'
+        else 'apto' end as veredicto,
     cubre_ultima_carga and coalesce(escaneado_en >= {now} - interval '{max_age}' second, true) as vigente,
-    responsable, ultima_carga, escaneado_en, cubre_ultima_carga, carga_detenida
+    responsable, ultima_carga, escaneado_en, cubre_ultima_carga, carga_detenida, sin_cargar
 from facts
 """
 

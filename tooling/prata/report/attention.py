@@ -44,7 +44,7 @@ _BY_HEALTH = {
     Health.UNWATCHED: SharedFinding(
         "Unwatched", "Nothing would tell if the data went wrong. Add a dbt test or a Soda check."
     ),
-    Health.UNSCANNED: SharedFinding("Not scanned", "No check has run yet.", "prata run"),
+    Health.UNSCANNED: SharedFinding("Not scanned", "No check has run on its data yet.", "prata run"),
 }
 
 
@@ -68,7 +68,7 @@ def owner_sections(tables: Sequence[TableReport], other_checks: Sequence[Result]
     def section_of(owner: str | None) -> OwnerSection:
         return found.setdefault(owner, OwnerSection(owner))
 
-    for table in sorted(tables, key=lambda table: not (table.held or table.failure)):
+    for table in sorted(tables, key=lambda table: not (table.held or table.failure or table.gaps)):
         for finding in findings(table):
             section_of(finding.owner).findings[table.name].append(finding)
         for shared in shared_findings(table):
@@ -84,6 +84,8 @@ def owner_sections(tables: Sequence[TableReport], other_checks: Sequence[Result]
 def findings(table: TableReport) -> Iterator[Finding]:
     if table.failure:
         yield Finding(table.owner, "Load failed", table.failure, f"prata status {table.name} has the whole message")
+    for gap in table.gaps:
+        yield Finding(table.owner, "Data missing", gap.text[0].upper() + gap.text[1:], since=gap.since)
     for batch in table.held:
         yield Finding(
             table.owner,
@@ -104,7 +106,7 @@ def findings(table: TableReport) -> Iterator[Finding]:
 def shared_findings(table: TableReport) -> Iterator[SharedFinding]:
     if table.health in _BY_HEALTH:
         yield _BY_HEALTH[table.health]
-    if table.waiting_batches and table.health is not Health.BRONZE:
+    if table.waiting_batches and table.health is not Health.BRONZE and all(g.kind != "espera" for g in table.gaps):
         yield _WAITING
 
 
@@ -115,5 +117,5 @@ def _of_check(check: Result, table_owner: str | None) -> Finding:
         check.control,
         check.detalle or measure(check),
         check.fallando_desde,
-        is_warning=check.estado == "warn",
+        is_warning=check.estado == "warn" or not check.bloquea,
     )

@@ -10,6 +10,7 @@ from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.gate import read_gates
 from prata.quality.inventory import Inventory
+from prata.quality.missing import find_pending, gaps_in
 from prata.quality.profile import LATEST_PROFILES
 from prata.quality.results import Result, read_results
 from prata.quality.verdicts import read_verdicts
@@ -74,8 +75,9 @@ class ReportData:
     def __init__(self, project: Project, warehouse: Warehouse, entities: Sequence[Entity], max_age: timedelta) -> None:
         inventory = Inventory(project, warehouse, entities)
         self._warehouse, self._existing, self.personal = warehouse, inventory.existing, inventory.personal
-        self.verdicts = read_verdicts(warehouse)
-        self.gates = read_gates(warehouse, [entity.id for entity in entities if entity.rules], max_age)
+        self.gaps = gaps_in(find_pending(project, warehouse, entities), max_age)
+        self.verdicts = read_verdicts(warehouse, self.gaps)
+        self.gates = read_gates(warehouse, [entity.id for entity in entities if entity.rules], max_age, self.gaps)
         self.promotion = self._one_each("control.promotion", f"select {_ASSET}, * from control.promotion")
         self.states = self._one_each("control.entities", _STATES)
         self.assets = self._one_each("meta.activos", "select activo, descripcion from meta.activos")

@@ -11,6 +11,7 @@ from prata.control.tables import Row
 from prata.project import Project
 from prata.quality.gate import GateResult
 from prata.quality.manifest import SILVER_LAYER
+from prata.quality.missing import Gap
 from prata.quality.privacy import without_values
 from prata.quality.results import Result
 from prata.quality.verdicts import FIT, UNWATCHED, WITH_INCIDENTS, Verdict
@@ -59,6 +60,7 @@ class TableReport:
     loaded_at: datetime | None = None
     waiting_batches: int = 0
     """In Bronze, and not taken to Silver."""
+    gaps: Sequence[Gap] = ()
     held: Sequence[Row] = ()
     loads: Sequence[Row] = ()
     quarantine: Sequence[Row] = ()
@@ -128,9 +130,10 @@ def _asset(name: str, data: ReportData) -> TableReport:
 def _entity(project: Project, entity: Entity, data: ReportData, asset: TableReport | None) -> TableReport:
     name, landed = entity.id, len(batch_ids(project, entity))
     tags = [Tag(None, *tag) for tag in sorted(entity.tags.items())]
+    gaps = [gap for gap in data.gaps if gap.entity == name]
     if not entity.rules:
         return TableReport(
-            name, "bronze", Health.BRONZE, entity.owner, entity.description, tags, waiting_batches=landed
+            name, "bronze", Health.BRONZE, entity.owner, entity.description, tags, waiting_batches=landed, gaps=gaps
         )
     tags += [Tag(column.name, *tag) for column in entity.rules.columns for tag in sorted(column.tags.items())]
     asset = asset or _asset(name, data)
@@ -138,6 +141,7 @@ def _entity(project: Project, entity: Entity, data: ReportData, asset: TableRepo
     is_personal = any(data.personal.in_column(name, column.name) for column in entity.rules.columns)
     return replace(
         asset,
+        health=Health.INCIDENTS if gaps else asset.health,
         owner=entity.owner,
         description=entity.description,
         tags=_not_inherited(tags),
@@ -148,6 +152,7 @@ def _entity(project: Project, entity: Entity, data: ReportData, asset: TableRepo
         loaded_at=state.get("loaded_at"),
         waiting_batches=max(0, landed - data.batches.get(name, {}).get("taken", 0)),
         held=[_without_headers(batch) if is_personal else batch for batch in data.held[name]],
+        gaps=gaps,
         loads=data.loads[name],
         quarantine=data.quarantine[name],
         upstream=asset.upstream or [entity.bronze_table],
@@ -155,7 +160,7 @@ def _entity(project: Project, entity: Entity, data: ReportData, asset: TableRepo
 
 
 def _health(verdict: Verdict | None) -> Health:
-    if verdict is None:
+    if verdict is None or (verdict.is_unloaded and verdict.verdict == UNWATCHED):
         return Health.UNSCANNED
     if verdict.verdict == FIT:
         return Health.HEALTHY if verdict.current else Health.STALE

@@ -10,6 +10,7 @@ from soda.execution.data_source import DataSource
 from prata.engines.base import QueryError
 from prata.generate.checks import GENERATED_CHECKS_FOLDER
 from prata.quality.alerts import raise_alerts
+from prata.quality.missing import note_gaps
 from prata.quality.privacy import without_values
 from prata.quality.sodacl.context import ScanContext, open_context
 from prata.quality.sodacl.dialect import AGGREGATES, DIALECTS, Dialect, is_same_type
@@ -89,7 +90,8 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
 
         run.store(lambda result: result.origen in scanned or is_gone(result.origen))
         self.logs.info("The results are in the warehouse's schema `meta`.")
-        raise_alerts(warehouse, self._context.inventory, {}, self._context.now)
+        gaps = note_gaps(self._context.project, warehouse, self._context.inventory.contracted)
+        raise_alerts(warehouse, self._context.inventory, {}, self._context.now, gaps)
         if unsent := send_alerts(warehouse):
             self.logs.warning(unsent)
 

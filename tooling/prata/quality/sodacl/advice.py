@@ -75,6 +75,8 @@ def _errors(config: Any) -> Iterator[str]:
     kind, metric = type(config).__name__, getattr(config, "metric_name", None)
     if not isinstance((config.source_configurations or {}).get("attributes", {}), dict):
         yield "has `attributes` that are not a map. Write `attributes: {owner: Finance}`."
+    if not isinstance(attributes(config).get("blocking", True), bool):
+        yield "has a `blocking` that is neither true nor false. Write `blocking: false`, without quotes."
     if kind.startswith(_NEEDS_SODA_SCIENTIFIC):
         yield "needs Soda's scientific package. Use `change avg last 7 percent for …` instead."
     elif kind == "FreshnessCheckCfg" and not has_freshness_threshold(config):

@@ -96,6 +96,7 @@ def to_results(checks: Sequence[Any], errors: Mapping[Any, str], context: ScanCo
             fallos=_faults(check) if measured else None,
             valor=_value(check) if measured and not withheld else None,
             detalle=_detail(check) if measured else errors[check],
+            bloquea=declared.get("blocking") is not False,
         )
         yield result, withheld
 

@@ -1,0 +1,43 @@
+"""`prata ingest` on its own: no scan follows, so it takes its news of what could not land to `meta` itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from prata.bronze.ingest import ingest_entities
+from prata.bronze.results import IngestResult
+from prata.bronze.unlanded import read_unlanded
+from prata.contract.model import Entity
+from prata.project import Project
+from prata.support import clock
+from prata.support.errors import PrataError
+
+
+def ingest_alone(project: Project, entities: Sequence[Entity], selected: Sequence[Entity]) -> tuple[IngestResult, ...]:
+    """`entities` is all of them. The warehouse is opened only if there is news, and is never waited for."""
+    before = [read_unlanded(project, entity) for entity in selected]
+    results = ingest_entities(project, selected)
+    if before != [read_unlanded(project, entity) for entity in selected]:
+        try:
+            _tell_meta(replace(project, lock_timeout=0), entities)
+        except (PrataError, OSError):
+            project.progress("the warehouse cannot be written now, so verdicts and alerts wait for the next scan")
+    return results
+
+
+def _tell_meta(project: Project, entities: Sequence[Entity]) -> None:
+    from prata.engines.connect import open_warehouse
+    from prata.operate.lock import run_lock
+    from prata.quality.alerts import raise_alerts
+    from prata.quality.inventory import Inventory
+    from prata.quality.meta import has_meta
+    from prata.quality.missing import note_gaps
+    from prata.quality.webhook import send_alerts
+
+    with open_warehouse(project, read_only=True) as warehouse:
+        if not has_meta(warehouse):
+            return
+    with run_lock(project), open_warehouse(project) as warehouse:
+        gaps = note_gaps(project, warehouse, entities)
+        raise_alerts(warehouse, Inventory(project, warehouse, entities), {}, clock.now(), gaps)
+        if unsent := send_alerts(warehouse):
+            project.progress(unsent)
