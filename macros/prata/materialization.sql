@@ -4,7 +4,8 @@
   {% do prata_prepare_warehouse() %}
   {% set entity = prata_entity(model.config.meta.prata) %}
   {% do prata_run_hooks(pre_hooks) %}
-  {% set loaded = prata_load(entity) %}
+  {% do prata_stand_in(entity) if prata_is_trial() %}
+  {% set loaded = 0 if prata_is_trial() else prata_load(entity) %}
   {% set built = prata_finish_model(entity.domain, entity.name, loaded ~ (' batch' if loaded == 1 else ' batches')) %}
   {% do prata_run_hooks(post_hooks) %}
   {% do return(built) %}
@@ -61,7 +62,7 @@
 
 {# A load has transactions of its own, so every hook runs outside them, whichever kind it is. #}
 {% macro prata_run_hooks(hooks) %}
-  {% for hook in hooks %}
+  {% for hook in hooks if not prata_is_trial() %}
     {% set sql = render(hook.sql) | trim %}
     {% do prata_execute(sql) if sql %}
   {% endfor %}
@@ -71,6 +72,8 @@
 {% macro prata_finish_model(schema, name, message) %}
   {% set is_elsewhere = (this.schema, this.identifier) != (schema, name) %}
   {% do prata_execute('create or replace view ' ~ this ~ ' as select * from ' ~ prata_table(schema, name)) if is_elsewhere %}
+  {% do prata_describe_and_grant(this.incorporate(path={'schema': schema, 'identifier': name}, type='table')) %}
+  {% do prata_describe_and_grant(this.incorporate(type='view')) if is_elsewhere %}
   {% do store_raw_result('main', message=message, code='OK', rows_affected=none) %}
   {% do return({'relations': [this.incorporate(type='view' if is_elsewhere else 'table')]}) %}
 {% endmacro %}

@@ -3,6 +3,9 @@ sources:
 - name: bronze_comercial_crm
   description: 'Bronze of CRM: every value as text, just as it came.'
   schema: comercial_crm
+  config:
+    tags:
+    - prata_bronze
   tables:
   - name: clientes
     description: Each customer's history, from a whole snapshot a month.
@@ -13,7 +16,7 @@ sources:
         security.sensitivity: confidential
         external_location: read_parquet('{{ (env_var('PRATA_BRONZE_ROOT', '') or 'warehouse/bronze') | replace("'", "''") }}/comercial_crm/clientes/[!.]*/part-*.parquet', union_by_name = true)
         formatter: template
-      loaded_at_field: _metadata_ingestion_at
+      loaded_at_query: '{{ prata_last_landing_sql(''comercial_crm'', ''clientes'') }}'
   - name: produtos
     description: The price list in force.
     config:
@@ -23,4 +26,4 @@ sources:
         security.sensitivity: confidential
         external_location: read_parquet('{{ (env_var('PRATA_BRONZE_ROOT', '') or 'warehouse/bronze') | replace("'", "''") }}/comercial_crm/produtos/[!.]*/part-*.parquet', union_by_name = true)
         formatter: template
-      loaded_at_field: _metadata_ingestion_at
+      loaded_at_query: '{{ prata_last_landing_sql(''comercial_crm'', ''produtos'') }}'

@@ -3,6 +3,9 @@ sources:
 - name: bronze_financeiro_erp
   description: 'Bronze of ERP: every value as text, just as it came.'
   schema: financeiro_erp
+  config:
+    tags:
+    - prata_bronze
   tables:
   - name: titulos
     description: Accounts receivable, one row for each instalment.
@@ -13,4 +16,4 @@ sources:
         security.sensitivity: confidential
         external_location: read_parquet('{{ (env_var('PRATA_BRONZE_ROOT', '') or 'warehouse/bronze') | replace("'", "''") }}/financeiro_erp/titulos/[!.]*/part-*.parquet', union_by_name = true)
         formatter: template
-      loaded_at_field: _metadata_ingestion_at
+      loaded_at_query: '{{ prata_last_landing_sql(''financeiro_erp'', ''titulos'') }}'

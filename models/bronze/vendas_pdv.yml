@@ -3,6 +3,9 @@ sources:
 - name: bronze_vendas_pdv
   description: 'Bronze of PDV: every value as text, just as it came.'
   schema: vendas_pdv
+  config:
+    tags:
+    - prata_bronze
   tables:
   - name: pedidos
     description: The latest state of each order.
@@ -12,7 +15,7 @@ sources:
         governance.data_owner: Vendas
         external_location: read_parquet('{{ (env_var('PRATA_BRONZE_ROOT', '') or 'warehouse/bronze') | replace("'", "''") }}/vendas_pdv/pedidos/[!.]*/part-*.parquet', union_by_name = true)
         formatter: template
-      loaded_at_field: _metadata_ingestion_at
+      loaded_at_query: '{{ prata_last_landing_sql(''vendas_pdv'', ''pedidos'') }}'
       freshness:
         warn_after:
           count: 2880

@@ -90,3 +90,21 @@ def test_an_invalid_contract_removes_nothing(project):
 def test_only_rules_change_a_model(project, edit, changes_the_model):
     project.contract({"a": RULES | edit, "b": RULES})
     assert (f"wrote {MODEL}" in project.prata("generate").stdout) == changes_the_model
+
+
+@pytest.mark.parametrize("name", ["entity.schema.json", "contract.schema.json", "contract-2.0.yml"])
+def test_a_users_own_schema_is_kept(project, name):
+    project.write(f"schemas/{name}", '{"title": "written by the team"}')
+    project.prata("generate")
+    project.prata("generate", "--check")
+    assert project.read(f"schemas/{name}") == '{"title": "written by the team"}'
+
+
+@pytest.mark.parametrize(("name", "title"), [("entity", "entity (flat file)"), ("contract", "contract")])
+def test_a_schema_of_an_earlier_release_is_refreshed(project, name, title):
+    path = f"schemas/{name}.schema.json"
+    fresh = project.read(path)
+    head = f'{{\r\n  "$schema": "http://json-schema.org/draft-07/schema#",\r\n  "title": "prata {title}",\r\n'
+    project.write(path, f'{head}  "type": "object"\r\n}}\r\n'.encode())
+    project.prata("generate")
+    assert project.read(path) == fresh

@@ -1,7 +1,12 @@
 """A project folder, and the dbt target in use."""
 
+import ast
+import datetime
+import json
 import os
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +30,7 @@ class Project:
     lock_timeout: float = DEFAULT_LOCK_TIMEOUT
     progress: Callable[[str], None] = _say_nothing
     """Told what is going on, and what is being waited for."""
+    chosen_profile: str | None = None
 
     @cached_property
     def dbt_project(self) -> dict[str, Any]:
@@ -34,20 +40,32 @@ class Project:
         """dbt_project.yml's `model-paths`, `macro-paths` and so on."""
         return self.dbt_project.get(f"{kind}-paths") or [f"{kind}s"]
 
+    def dbt_output(self, kind: str) -> Path:
+        """Where dbt writes: `kind` is "target" or "log"."""
+        configured = dbt_variable(f"{kind.upper()}_PATH") or self.dbt_project.get(f"{kind}-path")
+        if kind == "log":  # dbt renders no Jinja in this one.
+            return self.root / str(configured or "logs")
+        return self.root / str(render_env(configured) or "target")
+
+    @cached_property
+    def profile_name(self) -> str:
+        return self.chosen_profile or str(render_env(self.dbt_project.get("profile")))
+
     @cached_property
     def profiles_dir(self) -> Path:
         """Where dbt itself would look."""
-        if folder := os.environ.get("DBT_PROFILES_DIR"):
+        if folder := dbt_variable("PROFILES_DIR"):
             return self.root / folder
         return self.root if (self.root / "profiles.yml").exists() else Path.home() / ".dbt"
 
     @cached_property
     def profile(self) -> dict[str, Any]:
         path = self.profiles_dir / "profiles.yml"
-        name = self.dbt_project.get("profile")
-        profile = read_yaml_map(path).get(str(name))
+        name = self.profile_name
+        profile = read_yaml_map(path).get(name)
         if not isinstance(profile, dict) or not isinstance(profile.get("outputs"), dict):
-            raise UsageError(f"{path}: no profile `{name}` with `outputs`. dbt_project.yml asks for it; add it there.")
+            asker = "DBT_PROFILE" if self.chosen_profile else "dbt_project.yml"
+            raise UsageError(f"{path}: no profile `{name}` with `outputs`. {asker} asks for it; add it there.")
         return profile
 
     @cached_property
@@ -69,7 +87,7 @@ class Project:
 
     @property
     def bronze_root(self) -> Path:
-        return self.root / (os.environ.get("PRATA_BRONZE_ROOT") or self.target_settings.bronze_root)
+        return self.root / Path(os.environ.get("PRATA_BRONZE_ROOT") or self.target_settings.bronze_root).expanduser()
 
     @property
     def duckdb_config(self) -> dict[str, Any]:
@@ -81,19 +99,46 @@ class Project:
         return {name: value for name, value in limits.items() if value} | {"autoinstall_known_extensions": False}
 
 
+def dbt_variable(name: str) -> str | None:
+    """dbt knows each of its variables by two names, and prefers the first."""
+    return os.environ.get(f"DBT_ENGINE_{name}") or os.environ.get(f"DBT_{name}") or None
+
+
 def render_env(value: Any, **names: object) -> Any:
     """Resolves `{{ env_var(...) }}` as dbt does in a profile, without the cost of importing dbt."""
     if isinstance(value, dict):
-        return {key: render_env(item, **names) for key, item in value.items()}
+        return {key: _render_entry(key, item, names) for key, item in value.items()}
     if isinstance(value, list):
         return [render_env(item, **names) for item in value]
     if not isinstance(value, str) or ("{{" not in value and "{%" not in value):
         return value
+    from jinja2 import TemplateError
     from jinja2.sandbox import SandboxedEnvironment
 
     jinja = SandboxedEnvironment()
     jinja.filters.update(dict.fromkeys(("as_number", "as_bool", "as_text", "as_native"), lambda item: item))
-    return jinja.from_string(value).render(env_var=_env_var, **names)
+    known = {"env_var": _env_var, "var": lambda _, default=None: default, "fromjson": json.loads, "tojson": json.dumps}
+    try:
+        text = jinja.from_string(value).render(known | names, modules={"datetime": datetime, "re": re})
+    except TemplateError as error:
+        raise _NotJinja(f"profiles.yml or dbt_project.yml has Jinja that prata cannot read: {error.message}") from None
+    if re.fullmatch(r"(?s)\{\{.*\|\s*as_(number|bool|native)\s*-?\}\}", value):
+        with suppress(ValueError, SyntaxError):
+            return ast.literal_eval(text)
+    return text
+
+
+class _NotJinja(UsageError):
+    pass
+
+
+def _render_entry(key: str, value: Any, names: dict[str, object]) -> Any:
+    try:
+        return render_env(value, **names)
+    except _NotJinja:
+        if key != "password":  # dbt takes such a password as it is written.
+            raise
+        return value
 
 
 def _env_var(name: str, default: str | None = None) -> str:
@@ -113,4 +158,5 @@ def open_project(
     if not (root / SETTINGS_FILE).is_file():
         raise UsageError(f"{root} has no {SETTINGS_FILE}. Run `prata init .` there, or give --project DIR.")
     settings = read_settings(root / SETTINGS_FILE)
-    return Project(root, settings, target or os.environ.get("PRATA_TARGET") or None, lock_timeout, progress)
+    target = target or os.environ.get("PRATA_TARGET") or dbt_variable("TARGET")
+    return Project(root, settings, target, lock_timeout, progress, dbt_variable("PROFILE"))

@@ -24,6 +24,7 @@ from prata.support.errors import UsageError
 FORMAT_VERSION = 1
 DEFAULT_BRONZE_ROOT = "warehouse/bronze"
 _COUNT = matching(r"[1-9][0-9]{0,3}\Z", "count", int)
+_URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]+):[/:]")  # One letter is a drive.
 _SIZE = matching(r"(?i)(?=[0.]*[1-9])[0-9]+(\.[0-9]+)? ?[KMGT]i?B\Z", "size")
 
 
@@ -62,7 +63,18 @@ def read_settings(path: Path) -> Settings:
         raise UsageError(f"{first.place}: {_message(first)}")
     settings = read_keys(Settings, document, findings)
     refuse_errors(findings)
+    _refuse_url("The environment variable PRATA_BRONZE_ROOT", os.environ.get("PRATA_BRONZE_ROOT", ""))
+    for name, target in settings.targets.items():
+        _refuse_url(f"{path}: `bronze_root` of the target `{name}`", target.bronze_root)
     return settings
+
+
+def _refuse_url(subject: str, root: str) -> None:
+    """Names only the scheme, as the rest may hold a password."""
+    if url := _URL.match(root):
+        raise UsageError(
+            f"{subject} is a URL ({url[1]}), and Bronze can only be in a folder. Give a local or mounted one."
+        )
 
 
 def _document(path: Path) -> Fields:

@@ -3,14 +3,14 @@
 {% macro prata_on_run_start() %}
   {% if execute and flags.WHICH in ['build', 'run', 'test', 'retry'] %}
     {% do prata_ensure_own_tables() %}
-    {% do prata_retire_entities() %}
+    {% do prata_retire_entities() if not prata_is_trial() %}
   {% endif %}
   {% do return('') %}
 {% endmacro %}
 
 {# A SQL error ends a materialization on the spot, so it is recorded from here. #}
 {% macro prata_on_run_end(results) %}
-  {% for result in results if execute and result.status == 'error' and result.node.config.materialized == 'prata_silver' %}
+  {% for result in results if execute and not prata_is_trial() and result.status == 'error' and result.node.config.materialized == 'prata_silver' %}
     {% set entity = prata_entity(result.node.config.meta.prata) %}
     {% do prata_record_failure(entity, prata_plain_error(result.message)) %}
     {% do prata_abandon_lease(entity) %}

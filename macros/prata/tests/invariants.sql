@@ -35,7 +35,7 @@
 {% endtest %}
 
 {% test prata_counts_reconcile(model, domain, entity) %}
-  {{ prata_miscounts_sql(model, prata_rows_of(domain, entity)) }}
+  {{ prata_miscounts_sql(prata_table(domain, entity), prata_rows_of(domain, entity)) }}
 {% endtest %}
 
 {% macro prata_miscounts_sql(table, own_rows) %}

@@ -10,7 +10,8 @@ from typing import Any
 
 from prata.dbt import internals
 from prata.dbt.process import hosting_dbt
-from prata.project import Project
+from prata.project import Project, dbt_variable
+from prata.support.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,16 @@ class NodeResult:
 
     @property
     def failed(self) -> bool:
-        return self.status in ("error", "fail", "runtime error")
+        return self.status in ("error", "fail", "runtime error", "partial success")
 
 
 def dbt_build(
     project: Project, select: Sequence[str] = (), exclude: Sequence[str] = (), show_log: bool = False
 ) -> tuple[NodeResult, ...]:
     """dbt's log goes to logs/dbt.log, and to the terminal only when asked for."""
-    arguments = ["build", "--log-level", "info" if show_log else "none", "--log-level-file", "debug"]
+    if dbt_variable("SAMPLE") or (dbt_variable("EMPTY") or "0").lower() not in ("0", "false", "f", "no", "n", "off"):
+        raise UsageError("With DBT_EMPTY or DBT_SAMPLE (or DBT_ENGINE_…) set, dbt would load nothing. Unset it.")
+    arguments = ["build", "--write-json", "--log-level", "info" if show_log else "none", "--log-level-file", "debug"]
     if select:
         arguments += ["--select", *select]
     if exclude:
@@ -68,4 +71,6 @@ def downstream_models(project: Project, models: Sequence[str]) -> dict[str, tupl
 def _invoke(project: Project, arguments: Sequence[str], on_start: Callable[[str], None] | None = None) -> Any:
     folders = ["--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)]
     with hosting_dbt(project):
-        return internals.invoke([*arguments, *folders, "--target", project.target], on_start)
+        return internals.invoke(
+            [*arguments, *folders, "--profile", project.profile_name, "--target", project.target], on_start
+        )

@@ -5,6 +5,7 @@ The macros also rely on these, which dbt's Jinja reference does not promise:
 
 - `graph` is one dict for all threads, and `model` one dict for all the macros of a node. Both can be written to.
 - `store_raw_result` gives a materialization its result, and `render` turns a hook into SQL.
+- `flags.EMPTY`, and `sample` in `invocation_args_dict`.
 - `adapter.execute`, and dbt-duckdb's `adapter.is_ducklake`.
 """
 
@@ -40,7 +41,7 @@ def invoke(arguments: Sequence[str], on_start: Callable[[str], None] | None = No
         raise RetryableError(f"Another program took the warehouse just now; run again. {error}")
     if isinstance(error, CompilationError | DbtConfigError | DbtValidationError | ParsingError):
         raise UsageError(f"dbt cannot read the project: {error}")
-    raise DataError(f"dbt stopped: {error}\nIts log is in logs/dbt.log.")
+    raise DataError(f"dbt stopped: {error}\nIts log, dbt.log, is in logs/ or in the `log-path` that you set.")
 
 
 def node_results(build: Any) -> Iterator[dict[str, Any]]:
@@ -72,7 +73,7 @@ def connected_adapter(project: Project) -> Iterator[Any]:
     from dbt_common.exceptions import DbtRuntimeError
 
     folders = {"project_dir": str(project.root), "profiles_dir": str(project.profiles_dir)}
-    arguments = Namespace(**folders, profile=None, target=project.target, threads=1, vars={})
+    arguments = Namespace(**folders, profile=project.profile_name, target=project.target, threads=1, vars={})
     with adapter_management():
         set_invocation_context(os.environ)
         set_from_args(arguments, None)

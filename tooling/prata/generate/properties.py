@@ -37,10 +37,11 @@ def bronze_root_expression(settings: Settings) -> str:
 def _source_table(entity: Entity, settings: Settings) -> dict[str, Any]:
     root = "{{ " + bronze_root_expression(settings) + ' | replace("\'", "\'\'") }}'
     files = f"{root}/{entity.bronze_schema}/{entity.name}/[!.]*/part-*.parquet"
+    folder = f"{jinja_literal(entity.bronze_schema)}, {jinja_literal(entity.name)}"
     config: dict[str, Any] = {
         "meta": _meta(entity.tags)
         | {"external_location": f"read_parquet('{files}', union_by_name = true)", "formatter": "template"},
-        "loaded_at_field": "_metadata_ingestion_at",
+        "loaded_at_query": f"{{{{ prata_last_landing_sql({folder}) }}}}",
     }
     if entity.freshness:
         minutes = max(1, int(entity.freshness.max_age.total_seconds() // 60))
@@ -55,6 +56,7 @@ def source_properties(entities: Sequence[Entity], settings: Settings) -> str:
         "name": source_name(first),
         "description": inert(f"Bronze of {first.source_system}: every value as text, just as it came."),
         "schema": first.bronze_schema,
+        "config": {"tags": ["prata_bronze"]},
         "tables": [_source_table(entity, settings) for entity in entities],
     }
     return dbt_yaml({"sources": [source]})

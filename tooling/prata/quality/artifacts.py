@@ -3,7 +3,6 @@
 import graphlib
 import hashlib
 import json
-import os
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
@@ -21,6 +20,11 @@ from prata.support import clock
 BUILD_CONTROL = "dbt build"
 # `compile` and `docs generate` write run results too, in which every test is a "success".
 _COMMANDS_THAT_RUN = frozenset({"build", "run", "test", "seed", "snapshot", "retry"})
+_TRIAL = "trial"
+_INCOMPLETE = {
+    "partial success": "some of its microbatches failed",
+    _TRIAL: "built with --empty or --sample, so it may lack rows",
+}
 _STATES: dict[str, State] = {"pass": "pass", "warn": "warn", "fail": "fail"}
 
 Outcome = Mapping[str, Any]
@@ -29,7 +33,7 @@ Outcome = Mapping[str, Any]
 def load_dbt_artifacts(project: Project, warehouse: Warehouse) -> None:
     """Files that are absent, half-written, loaded already or from another target add nothing."""
     ensure_meta(project, warehouse)
-    folder = project.root / (os.environ.get("DBT_TARGET_PATH") or project.dbt_project.get("target-path") or "target")
+    folder = project.dbt_output("target")
     manifest_bytes, run_bytes = _read(folder / "manifest.json"), _read(folder / "run_results.json")
     fingerprint = hashlib.sha256(manifest_bytes + run_bytes).hexdigest()
     if not manifest_bytes or _is_loaded(warehouse, "huella", fingerprint):
@@ -90,11 +94,21 @@ def _parse_run(content: bytes, manifest: DbtManifest, project: Project) -> Outco
         arguments, outcomes, _ = run["args"], run["results"], run["metadata"]["invocation_id"]
     except (ValueError, KeyError, TypeError):
         return None
-    if arguments.get("which") not in _COMMANDS_THAT_RUN or arguments.get("empty"):
+    if arguments.get("which") not in _COMMANDS_THAT_RUN:
         return None
     # The manifest may be of a later call, such as `dbt ls`, and dbt notes the target only where it was a flag.
     is_elsewhere = any(manifest.is_elsewhere(each["unique_id"], each.get("relation_name")) for each in outcomes)
-    return None if is_elsewhere or arguments.get("target") not in (None, project.target) else run
+    if is_elsewhere or arguments.get("target") not in (None, project.target):
+        return None
+    return _as_trial(run, manifest) if arguments.get("empty") or arguments.get("sample") else run
+
+
+def _as_trial(run: Outcome, manifest: DbtManifest) -> Outcome:
+    """`--empty` and `--sample` prove nothing, and leave users' own models without all their rows."""
+    nodes = {key: node for key, node in manifest.built.items() if node.get("resource_type") == "model"}
+    own = {key for key, node in nodes.items() if not node["config"]["materialized"].startswith("prata_")}
+    built = (each for each in run["results"] if each["unique_id"] in own and each["status"] == "success")
+    return {**run, "results": [{**each, "status": _TRIAL} for each in built]}
 
 
 def _store_run(warehouse: Warehouse, manifest: DbtManifest, run: Outcome | None) -> None:
@@ -160,7 +174,7 @@ def _test_results(
 def _failed_builds(manifest: DbtManifest, run: Outcome, owners: Mapping[str, str | None]) -> Iterator[Result]:
     for outcome in run["results"]:
         key = outcome["unique_id"]
-        if key in manifest.built and outcome["status"] == "error":
+        if key in manifest.built and outcome["status"] in ("error", *_INCOMPLETE):
             yield Result(
                 activo=manifest.tables[key],
                 columna=None,
@@ -177,7 +191,11 @@ def _failed_builds(manifest: DbtManifest, run: Outcome, owners: Mapping[str, str
 
 
 def _error(outcome: Outcome) -> str | None:
-    return without_values(outcome.get("message") or "") if outcome["status"] == "error" else None
+    return (
+        without_values(outcome.get("message") or "")
+        if outcome["status"] == "error"
+        else _INCOMPLETE.get(outcome["status"])
+    )
 
 
 def _moment(run: Outcome, outcome: Outcome, edge: str) -> datetime:

@@ -1,6 +1,5 @@
 """Keeps the values that an engine quotes in an error out of a run's result and out of dbt's log."""
 
-import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -31,7 +30,7 @@ def _erase_from_log(project: Project, messages: Sequence[str]) -> None:
     """Line by line, since dbt indents a message anew each time that it logs it."""
     lines = {line.strip() for message in messages for line in engine_words(message).splitlines()} - {""}
     quoted = re.compile(f"(?m)(?<= )(?:{'|'.join(map(re.escape, lines))}) *$")
-    folder = project.root / (os.environ.get("DBT_LOG_PATH") or project.dbt_project.get("log-path") or "logs")
+    folder = project.dbt_output("log")
     for path in folder.glob("dbt.log*") if lines else ():
         with suppress(OSError):  # The error may itself be a full disk.
             text, count = quoted.subn("[left out, as it may quote data]", path.read_text("utf-8", "replace"))

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import duckdb
@@ -12,9 +12,10 @@ import duckdb
 from prata.bronze.views import attach_bronze
 from prata.contract.model import Entity
 from prata.engines.base import QueryError, Table, Warehouse, records_json
+from prata.engines.duckdb import profile
 from prata.project import Project
 from prata.support import clock
-from prata.support.errors import DataError, RetryableError
+from prata.support.errors import DataError, RetryableError, UsageError
 from prata.support.sql_text import quoted_name, text_literal
 
 _HOLDER = re.compile(r"lock is held in (.+? \(PID \d+\))")
@@ -27,8 +28,11 @@ class DuckWarehouse(Warehouse):
     engine = "duckdb"
     now_sql = "coalesce(cast(getvariable('prata_now') as timestamp), make_timestamp(epoch_us(now())))"
 
-    def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
+    def __init__(self, connection: duckdb.DuckDBPyConnection, unapplied: Sequence[str] = ()) -> None:
         self.connection = connection
+        self._note = (
+            f"\nOf profiles.yml, these failed: {', '.join(unapplied)}. `dbt debug` says why." if unapplied else ""
+        )
         if clock.is_stopped():
             self.query(f"set variable prata_now = {text_literal(clock.now())}")
 
@@ -37,7 +41,7 @@ class DuckWarehouse(Warehouse):
             result = self.connection.execute(sql, list(parameters))
             return Table(tuple(column[0] for column in result.description or ()), result.fetchall())
         except duckdb.Error as error:
-            raise QueryError(str(error)) from None
+            raise QueryError(f"{error}{self._note}") from None
 
     def insert(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         if not rows:
@@ -101,20 +105,42 @@ class DuckWarehouse(Warehouse):
 
 
 def database_path(project: Project) -> Path:
-    return project.root / str(project.connection.get("path", ":memory:"))
+    written = str((profile.silver_attachment(project.connection) or project.connection).get("path") or ":memory:")
+    if path := profile.local_file(project.root, written):
+        return path
+    scheme = written.strip(":").partition(":")[0]
+    raise UsageError(
+        f"profiles.yml: target `{project.target}` keeps its tables in `{scheme}`, and prata"
+        " needs a file or an attached DuckLake. Set its `path` to a file, such as warehouse/silver_tecnica.duckdb."
+    )
+
+
+def _connect(project: Project, path: Path, read_only: bool) -> DuckWarehouse:
+    attached, config = profile.silver_attachment(project.connection), profile.connection_config(project)
+    with ExitStack() as opened:
+        if not attached:
+            connection = opened.enter_context(duckdb.connect(path, read_only=read_only, config=config))
+        else:
+            connection = opened.enter_context(duckdb.connect(config=config))
+            connection.execute(profile.attach_sql(attached, path, read_only))
+            connection.execute(f"use {quoted_name(profile.catalog_name(attached))}")
+        warehouse = DuckWarehouse(connection, profile.apply_profile(connection, project))
+        opened.pop_all()
+        return warehouse
 
 
 def open_file(project: Project, read_only: bool) -> DuckWarehouse:
     """Waits for another program to let go of the file. Reading a warehouse that is not there yet finds it empty."""
     path = database_path(project)
     if read_only and not path.exists():
-        return DuckWarehouse(duckdb.connect(config=project.duckdb_config))
+        connection = duckdb.connect(config=profile.connection_config(project))
+        return DuckWarehouse(connection, profile.apply_profile(connection, project))
     path.parent.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + project.lock_timeout
     announced = False
     while True:
         try:
-            return DuckWarehouse(duckdb.connect(path, read_only=read_only, config=project.duckdb_config))
+            return _connect(project, path, read_only)
         except duckdb.Error as error:
             if "lock" not in str(error).lower().replace("block", ""):
                 raise DataError(

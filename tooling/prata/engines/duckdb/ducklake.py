@@ -1,7 +1,7 @@
 """Silver in a DuckLake: one writer at a time, and any number of readers beside it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,11 @@ from typing import Any
 import duckdb
 from filelock import BaseFileLock, FileLock
 
+from prata.engines.duckdb import profile
 from prata.engines.duckdb.database import DuckWarehouse
 from prata.locking import holding
 from prata.project import Project
 from prata.support.errors import DataError, UsageError
-from prata.support.sql_text import text_literal
 
 EXTENSION_SETTING = "PRATA_DUCKLAKE_EXTENSION"
 _SCHEME = "ducklake:"
@@ -21,8 +21,8 @@ _SQLITE = "ducklake:sqlite:"
 
 
 class LakeWarehouse(DuckWarehouse):
-    def __init__(self, connection: duckdb.DuckDBPyConnection, held: ExitStack) -> None:
-        super().__init__(connection)
+    def __init__(self, connection: duckdb.DuckDBPyConnection, unapplied: Sequence[str], held: ExitStack) -> None:
+        super().__init__(connection, unapplied)
         self._held = held
 
     def close(self) -> None:
@@ -32,8 +32,8 @@ class LakeWarehouse(DuckWarehouse):
 
 def lake_of(connection: Mapping[str, Any]) -> Mapping[str, Any] | None:
     """The entry of a target's `attach` that is its `database`, if that is a DuckLake."""
-    attached = (each for each in connection.get("attach") or () if each.get("alias") == connection.get("database"))
-    return next((each for each in attached if str(each.get("path")).startswith(_SCHEME)), None)
+    attached = profile.silver_attachment(connection)
+    return attached if attached and attached.get("alias") and str(attached.get("path")).startswith(_SCHEME) else None
 
 
 def load_extensions(connection: duckdb.DuckDBPyConnection, lake_path: str) -> None:
@@ -55,7 +55,7 @@ def load_extensions(connection: duckdb.DuckDBPyConnection, lake_path: str) -> No
 
 def catalog_file(root: Path, lake_path: str) -> Path | None:
     """None where the catalog is a server."""
-    return root / lake_path.removeprefix(_SQLITE) if lake_path.startswith(_SQLITE) else None
+    return root / Path(lake_path.removeprefix(_SQLITE)).expanduser() if lake_path.startswith(_SQLITE) else None
 
 
 def writer_lock(root: Path, lake_path: str) -> BaseFileLock:
@@ -68,26 +68,23 @@ def writer_lock(root: Path, lake_path: str) -> BaseFileLock:
 def open_lake(project: Project, lake: Mapping[str, Any], read_only: bool) -> LakeWarehouse:
     """Reading a lake that is not there yet finds it empty."""
     with ExitStack() as held:
-        connection = held.enter_context(duckdb.connect(config=project.duckdb_config))
+        connection = held.enter_context(duckdb.connect(config=profile.connection_config(project)))
         load_extensions(connection, lake["path"])
+        unapplied = profile.apply_profile(connection, project)
         catalog = catalog_file(project.root, lake["path"])
         if not read_only:
             lock = writer_lock(project.root, lake["path"])
             held.enter_context(holding(project, lock, "another program to finish writing to the lake"))
         if not (read_only and catalog and not catalog.exists()):
             _attach(connection, project.root, lake, read_only)
-        return LakeWarehouse(connection, held.pop_all())
+        return LakeWarehouse(connection, unapplied, held.pop_all())
 
 
 def _attach(connection: duckdb.DuckDBPyConnection, root: Path, lake: Mapping[str, Any], read_only: bool) -> None:
     catalog = catalog_file(root, lake["path"])
-    options = dict(lake.get("options") or {}) | ({"read_only": True} if read_only else {})
-    listed = ", ".join(
-        f"{name} {text_literal(value) if isinstance(value, str) else value}" for name, value in options.items()
-    )
     path = f"{_SQLITE}{catalog}" if catalog else lake["path"]
     try:
-        connection.execute(f"attach {text_literal(path)} as {lake['alias']}" + (f" ({listed})" if listed else ""))
+        connection.execute(profile.attach_sql(lake, path, read_only))
         connection.execute(f"use {lake['alias']}")
     except duckdb.Error as error:
         reason = f": {error}" if catalog else "."  # A server's address may hold a password.
