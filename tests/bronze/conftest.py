@@ -27,6 +27,12 @@ def mariadb():
         yield database
 
 
+@pytest.fixture(scope="session")
+def mysql():
+    with databases.mysql() as database:
+        yield database
+
+
 @pytest.fixture
 def database(request, monkeypatch):
     """The one that the test's parameter names, with no table `vendas`, and its URL in ERP_URL."""

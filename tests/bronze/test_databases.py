@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 from collections import Counter
@@ -103,7 +104,9 @@ def test_random_arrivals_within_the_lookback_each_land_once(bronze, database, ki
     monkeypatch.setenv("PRATA_NOW", "2030-01-01")
     backend = database.url.get_backend_name()
     column = (
-        {"timestamp": "datetime", "timestamptz": "timestamp null"}.get(kind, kind) if backend == "mariadb" else kind
+        {"timestamp": "datetime", "timestamptz": "timestamp null"}.get(kind, kind)
+        if backend in ("mariadb", "mysql")
+        else kind
     )
     database.run(f"create table vendas (n integer, c {column})")
     source(bronze, cursor="c", lookback=3 if kind == "integer" else timedelta(days=3))
@@ -148,6 +151,77 @@ def test_a_cursor_whose_order_misleads_loses_nothing(bronze, database, first, th
 
 
 @on(*ALL)
+@pytest.mark.parametrize(
+    "query",
+    [
+        "select a.n, b.n, a.n + 1 from vendas a join vendas b on a.n = b.n",
+        "with v as (select n from vendas) select n from v order by n desc -- last first",
+    ],
+)
+def test_a_query_that_works_once_works_with_its_cursor(bronze, database, query):
+    database.run("create table vendas (n integer)", "insert into vendas values (10), (20)")
+    (first,) = source(bronze, query, cursor="n").ingest().landed
+    database.run("insert into vendas values (5), (30), (40)")
+    (second,) = bronze.ingest().landed
+    assert second.columns == first.columns
+    assert [row[0] for row in bronze.rows(second)[1:]] == sorted(["30", "40"], reverse="desc" in query)
+
+
+@on("mariadb")
+def test_a_query_that_fits_in_no_other_is_read_whole_and_doubles_nothing(bronze, database):
+    database.run("create table vendas (n integer)")
+    source(bronze, "select sql_buffer_result n from vendas", cursor="n")
+    for n in (10, 20, 30, 5):
+        database.run(f"insert into vendas values ({n})")
+        assert numbers(bronze) == [n]
+
+
+@on("mariadb")
+def test_a_float_keeps_its_digits_and_one_that_format_1_rounded_does_not_land_again(bronze, database):
+    database.run("create table vendas (n integer, v float)", "insert into vendas values (1, 12345.67)")
+    (old,) = source(bronze, "select n, 12345.7e0 as v from vendas", cursor="n").ingest().landed
+    path = bronze.folder / old.batch_id / "manifest.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format_version": 1}))
+    database.run("insert into vendas values (2, 12345.67), (3, null), (3, 0.1), (3, 16777216)")
+    exact = [["2", "12345.67"], ["3", None], ["3", "0.1"], ["3", "16777216"]]
+    assert extract(source(bronze, cursor="n")) == exact
+    assert extract(source(bronze, "select * from vendas order by n desc, v", load_type="full"))[:4] == [
+        *exact[1:],
+        exact[0],
+    ]
+    refused = source(bronze, "select sql_buffer_result v from vendas").ingest()
+    assert refused.status == 1 and "0e0" in refused.problems[0].message
+
+
+@on(*SERVERS)
+def test_text_lands_whole_whatever_encoding_the_url_asks_for(bronze, database):
+    option = "client_encoding" if database.url.get_backend_name() == "postgresql" else "charset"
+    database.run("create table vendas (v text)", "insert into vendas values ('São € 😀')")
+    source(bronze, "select v, 'é' as ação from vendas", f"${{ERP_URL}}?{option}=latin1")
+    assert bronze.rows(bronze.ingest().landed[0]) == [["v", "ação"], ["São € 😀", "é"]]
+
+
+@on("postgresql")
+def test_a_database_with_no_encoding_is_read_in_that_of_the_url(bronze, database, monkeypatch):
+    database.run("create database antigo encoding 'SQL_ASCII' template template0")
+    monkeypatch.setenv("ERP_URL", database.plain_url.removesuffix("postgres") + "antigo")
+    query = r"select E'S\343o' as v"
+    assert source(bronze, query).ingest().status == 1
+    assert extract(source(bronze, query, "${ERP_URL}?client_encoding=latin1")) == [["São"]]
+
+
+@on(*SERVERS)
+def test_a_database_that_is_not_there_needs_a_person(bronze, database):
+    assert source(bronze, url="${ERP_URL}x").ingest().status == 1
+
+
+@on("postgresql")
+def test_a_server_with_no_free_connection_is_worth_a_retry(bronze, database):
+    database.run("create role cheio login password 'x1y2' connection limit 0")
+    assert source(bronze, url=f"postgresql://cheio:x1y2@127.0.0.1:{database.url.port}/postgres").ingest().status == 3
+
+
+@on(*ALL)
 def test_a_snapshot_always_lands_and_an_unchanged_increment_does_not(bronze, database):
     database.run("create table vendas (n integer)")
     (empty,) = source(bronze, load_type="full").ingest().landed
@@ -188,12 +262,13 @@ def test_a_connection_cut_in_mid_extract_lands_nothing_and_is_worth_a_retry(bron
             "select pid from pg_stat_activity where application_name = 'prata'",
             "select pg_terminate_backend({})",
         ),
-        "mariadb": (
-            "select seq as n, repeat('x', 200) as pad from seq_1_to_300000",
-            "select id from information_schema.processlist where info like 'select seq%'",
+        "mysql": (
+            "with recursive s(n) as (select 1 union all select n + 1 from s where n < 600)"
+            " select a.n, repeat('x', 200) as pad from s a, s b",
+            "select id from information_schema.processlist where info like 'with recursive%'",
             "kill {}",
         ),
-    }[database.url.get_backend_name()]
+    }[database.url.get_backend_name().replace("mariadb", "mysql")]
     add = StagedBatch.add
 
     def add_and_cut(batch, records):

@@ -15,6 +15,10 @@ import pytest
 import sqlalchemy as sa
 
 PASSWORD = "s3cr@t/p%ss"
+_ACCOUNT = f"""create database erp character set utf8mb4;
+create user erp@'127.0.0.1' identified by '{PASSWORD}';
+grant all on *.* to erp@'127.0.0.1';
+"""
 
 
 @dataclass(frozen=True)
@@ -109,19 +113,33 @@ def mariadb():
         port = free_port()
         common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=8M"]
         subprocess.run([_program("mariadb-install-db"), *common, "--skip-test-db"], check=True, **options)
-        (folder / "start.sql").write_text(
-            "create database erp character set utf8mb4;\n"
-            f"create user erp@'127.0.0.1' identified by '{PASSWORD}';\n"
-            "grant all on *.* to erp@'127.0.0.1';\n"
-        )
+        (folder / "start.sql").write_text(_ACCOUNT)
         command = [_program("mariadbd"), *common, "--bind-address=127.0.0.1", f"--port={port}", "--skip-name-resolve"]
         command += [f"--socket={folder}/socket", f"--init-file={folder}/start.sql", "--default-time-zone=-03:00"]
+        command += ["--lc-messages=pt_BR"]
         database = Database(sa.URL.create("mariadb+pymysql", "erp", PASSWORD, "127.0.0.1", port, "erp"))
         with _serving(command, options, database, signal.SIGKILL):
             yield database
 
 
+@contextmanager
+def mysql():
+    """PRATA_TEST_MYSQLD names the program, as conda-forge's mysql-server installs it. It speaks Portuguese."""
+    with _folder() as (folder, options):
+        port = free_port()
+        common = [os.environ["PRATA_TEST_MYSQLD"], "--no-defaults", f"--datadir={folder}/data"]
+        subprocess.run([*common, "--initialize-insecure"], check=True, **options)
+        (folder / "start.sql").write_text(_ACCOUNT)
+        command = [*common, "--bind-address=127.0.0.1", f"--port={port}", "--skip-name-resolve", "--mysqlx=off"]
+        command += [f"--socket={folder}/socket", f"--init-file={folder}/start.sql", "--default-time-zone=-03:00"]
+        database = Database(sa.URL.create("mysql+pymysql", "erp", PASSWORD, "127.0.0.1", port, "erp"))
+        with _serving([*command, "--lc-messages=pt_BR"], options, database, signal.SIGKILL):
+            yield database
+
+
 def on(*names):
     """Runs a test on each of these as the fixture `database`."""
+    if "mariadb" in names and "PRATA_TEST_MYSQLD" in os.environ:
+        names = (*names, "mysql")
     cases = [pytest.param(name, marks=[] if name == "sqlite" else [pytest.mark.slow]) for name in names]
     return pytest.mark.parametrize("database", cases, indirect=True)

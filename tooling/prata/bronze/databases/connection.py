@@ -10,7 +10,9 @@ from urllib.parse import quote
 
 import sqlalchemy as sa
 
+from prata.bronze.databases.failures import cause, is_out_of_reach, is_passing, query_cause
 from prata.bronze.environment import expand_variables
+from prata.bronze.limits import Unreadable
 from prata.contract.model import DatabaseSource, Entity
 from prata.support.errors import DataError, PrataError, RetryableError, UsageError
 
@@ -23,18 +25,10 @@ _DRIVERS = {
 _EXTRAS = {"psycopg": "postgres", "pymysql": "mysql"}
 _OPTIONS: dict[str, dict[str, Any]] = {
     "psycopg": {"connect_timeout": 30, "keepalives_idle": 60, "client_encoding": "utf8", "application_name": "prata"},
-    "pymysql": {"connect_timeout": 30, "charset": "utf8mb4"},
+    "pymysql": {"connect_timeout": 30},
 }
-_SECRET_OPTION = re.compile(r"pass|pwd|secret|token|key|odbc_connect", re.IGNORECASE)
-_REFUSED = re.compile(
-    r"authentication failed|no password supplied|pg_hba|access denied|login failed|ORA-01017"
-    r"|unknown database|(database|role) \S+ does not exist|invalid connection option",
-    re.IGNORECASE,
-)
-# PostgreSQL's classes: connection, rollback, resources, operator's intervention; and a lock not available.
-_PASSING_STATES = ("08", "40", "53", "57", "55P03")
-# MySQL's: shutdown, lock wait, deadlock, killed, timed out, gone away, lost.
-_PASSING_CODES = {1053, 1205, 1213, 1317, 1927, 1969, 3024, 2006, 2013, 2055}
+_UTF8 = {"pymysql": {"charset": "utf8mb4"}}
+"""Whatever the URL says: the server would write `?` for each letter that another character set lacks."""
 
 
 @contextmanager
@@ -42,20 +36,26 @@ def connect(root: Path, entity: Entity, source: DatabaseSource) -> Iterator[sa.C
     """Whatever the driver raises inside comes out as one of prata's errors."""
     url = _resolve(entity, source)
     engine = _engine(url, root, entity)
-    failures = (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error)
     try:
         connection = engine.connect()
-    except (*failures, OSError, TypeError, ValueError, RuntimeError) as error:
-        cause = _cause(error, url)
-        if _REFUSED.search(cause) or not isinstance(error, (*failures, OSError)):
-            raise DataError(f"{entity.id}: the database refused the connection ({cause}). Check `url`.") from None
-        raise RetryableError(f"{entity.id}: the database is out of reach ({cause}). Run again later.") from None
+    except Exception as error:
+        why = cause(error, url)
+        if is_out_of_reach(error, engine):
+            raise RetryableError(f"{entity.id}: the database is out of reach ({why}). Run again later.") from None
+        raise DataError(f"{entity.id}: the database refused the connection ({why}). Check `url`.") from None
     try:
         yield connection
-    except failures as error:
-        raise _failure(error, entity, url) from None
+    except (PrataError, Unreadable):
+        raise
+    except Exception as error:  # A driver raises Python's own errors too, as for a date that it cannot hold.
+        why = query_cause(error, engine.dialect, url)
+        if is_passing(error, engine.dialect):
+            raise RetryableError(f"{entity.id}: the extract was cut off ({why}). Nothing landed; run again.") from None
+        if isinstance(error, OSError):  # Of our own disk.
+            raise
+        raise DataError(f"{entity.place}: the query of {entity.id} failed ({why}). Correct `query`.") from None
     finally:
-        with suppress(*failures):
+        with suppress(Exception):
             connection.invalidate()  # Closing politely would first read an abandoned result to its end.
             connection.close()
 
@@ -88,42 +88,16 @@ def _engine(url: sa.URL, root: Path, entity: Entity) -> sa.Engine:
                 raise RetryableError(f"{entity.id}: the database {path} is not there. Check `url`, or run again later.")
             return sa.create_engine("sqlite://", creator=lambda: _open_sqlite(path), poolclass=sa.NullPool)
         options = {name: value for name, value in _OPTIONS.get(driver, {}).items() if name not in url.query}
+        options |= {} if "collation" in url.query else _UTF8.get(driver, {})
         return sa.create_engine(url, connect_args=options, poolclass=sa.NullPool)
     except ImportError as error:
         fix = f"prata with its `{_EXTRAS[driver]}` extra" if driver in _EXTRAS else f"the package {error.name}"
         raise UsageError(f"{entity.place}: the driver for {url.drivername} is missing. Install {fix}.") from None
     except (sa.exc.SQLAlchemyError, TypeError, ValueError) as error:
-        raise UsageError(f"{entity.place}: `url` cannot be used ({_cause(error, url)}). Correct it.") from None
+        raise UsageError(f"{entity.place}: `url` cannot be used ({cause(error, url)}). Correct it.") from None
 
 
 def _open_sqlite(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)
     connection.text_factory = lambda content: content.decode(errors="replace")
     return connection
-
-
-def _failure(error: BaseException, entity: Entity, url: sa.URL) -> PrataError:
-    original = getattr(error, "orig", None) or error
-    state = getattr(original, "sqlstate", None) or ""
-    is_passing = (
-        getattr(error, "connection_invalidated", False)
-        or state.startswith(_PASSING_STATES)
-        or (bool(original.args) and isinstance(original.args[0], int) and original.args[0] in _PASSING_CODES)
-        or getattr(original, "sqlite_errorname", "").startswith(("SQLITE_BUSY", "SQLITE_LOCKED"))
-        or (url.get_backend_name() == "postgresql" and not state and type(original).__name__ == "OperationalError")
-    )
-    cause = _cause(error, url)
-    if is_passing:
-        return RetryableError(f"{entity.id}: the extract was cut off ({cause}). Nothing landed; run again.")
-    if state.startswith("22"):  # A data exception quotes the value, which may be personal.
-        cause = re.sub(r"([\"']).*\1", "...", cause)
-    return DataError(f"{entity.place}: the query of {entity.id} failed ({cause}). Correct `query`.")
-
-
-def _cause(error: BaseException, url: sa.URL) -> str:
-    text = str(getattr(error, "orig", None) or error)
-    options = (values for name, values in url.normalized_query.items() if _SECRET_OPTION.search(name))
-    for secret in filter(None, (url.password, *(value for values in options for value in values))):
-        for form in (secret, quote(secret, safe="")):
-            text = text.replace(form, "***")
-    return text.strip().partition("\n")[0].rstrip(". ") or type(error).__name__

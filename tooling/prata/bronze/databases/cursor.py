@@ -9,9 +9,9 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 
 import pyarrow.compute as pc
-import sqlalchemy as sa
 
-from prata.bronze.databases.rows import MYSQL_DIALECTS
+from prata.bronze.databases.exact import MYSQL_DIALECTS
+from prata.bronze.databases.query import Start
 from prata.bronze.manifest import BronzeColumn, Manifest, name_columns, reduced_header
 from prata.bronze.records import Records
 from prata.contract.model import DatabaseSource, Entity
@@ -84,13 +84,13 @@ class CursorTracker:
 
 @dataclass(frozen=True)
 class Window:
-    condition: str | None
-    """SQL; None takes the whole result."""
+    start: Start | None
+    """None takes the whole result."""
     overlapping: tuple[Manifest, ...]
     """The batches that may hold rows which the extract brings again."""
 
 
-def next_window(entity: Entity, source: DatabaseSource, batches: Sequence[Manifest], dialect: sa.Dialect) -> Window:
+def next_window(entity: Entity, source: DatabaseSource, batches: Sequence[Manifest], dialect: str) -> Window:
     column = cursor_column(entity, source, batches[-1].columns) if batches else None
     noted = [batch for batch in batches if column and batch.cursor.get("column") == column.header]
     lasts = {
@@ -99,15 +99,13 @@ def next_window(entity: Entity, source: DatabaseSource, batches: Sequence[Manife
     if column is None or len(set(map(type, lasts.values()))) != 1 or any("unordered" in item.cursor for item in noted):
         return Window(None, tuple(batches))
     furthest = max((batch for batch in noted if batch.batch_id in lasts), key=lambda batch: lasts[batch.batch_id])
-    literal, floor = _start(entity, source, furthest.cursor, lasts[furthest.batch_id], dialect.name)
+    literal, floor = _start(entity, source, furthest.cursor, lasts[furthest.batch_id], dialect)
     behind = {
         batch.batch_id
         for batch in noted
         if "beyond" not in batch.cursor and batch.batch_id in lasts and lasts[batch.batch_id] < floor  # type: ignore[operator]
     }
-    quoted = _quoted(column.header, dialect)
-    condition = f"{quoted} >= {literal} or {quoted} is null"
-    return Window(condition, tuple(batch for batch in batches if batch.batch_id not in behind))
+    return Window(Start(column.header, literal), tuple(batch for batch in batches if batch.batch_id not in behind))
 
 
 def _start(
@@ -135,11 +133,3 @@ def _start(
     if dialect == "mssql":
         return f"'{start.isoformat('T', 'seconds')}{offset}'", floor
     return f"{'timestamp ' if dialect == 'oracle' else ''}'{start.isoformat(' ')}{offset}'", floor
-
-
-def _quoted(header: str, dialect: sa.Dialect) -> str:
-    """With the subquery's name, or SQLite would take a column that has gone for a piece of text."""
-    preparer = dialect.identifier_preparer
-    name = (dialect.denormalize_name(header) or header) if dialect.requires_name_normalize else header
-    closing = preparer.final_quote
-    return f"prata_source.{preparer.initial_quote}{name.replace(closing, closing * 2)}{closing}"

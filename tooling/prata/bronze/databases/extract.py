@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from prata.bronze import store
 from prata.bronze.databases.connection import connect
 from prata.bronze.databases.cursor import CursorTracker, Window, cursor_column, next_window
-from prata.bronze.databases.rows import read_rows
+from prata.bronze.databases.query import Selection, Start
+from prata.bronze.databases.rows import select_rows
 from prata.bronze.environment import expand_variables
 from prata.bronze.limits import Unreadable
 from prata.bronze.manifest import Manifest
@@ -51,25 +52,31 @@ def _new_records(
 ) -> Iterator[Records]:
     sql = _CLOSING_SEMICOLON.sub("", expand_variables(source.query, entity.place))
     with connect(project.root, entity, source) as connection:
-        window = next_window(entity, source, earlier, connection.dialect) if has_cursor else Window(None, ())
-        if window.condition:
-            sql = f"select * from (\n{sql}\n) prata_source where {window.condition}"
-        chunks = _read(connection, sql)
+        window = next_window(entity, source, earlier, connection.dialect.name) if has_cursor else Window(None, ())
+        selection = _select(connection, sql, window.start)
+        if window.start and selection.is_whole:
+            project.progress(f"{entity.id}: the query cannot be narrowed by its cursor, so it is read whole")
+            window = Window(None, tuple(earlier))
+        chunks = selection.chunks
         if window.overlapping:
             from prata.bronze.databases.overlap import without_landed
 
             column = cursor_column(entity, source, earlier[-1].columns)
-            chunks = without_landed(project, entity, chunks, window.overlapping, column.name if column else None)
+            old = [batch for batch in window.overlapping if selection.lossy and batch.format_version == 1]
+            exact = [batch for batch in window.overlapping if batch not in old]
+            for batches, lossy in ((exact, {}), (old, selection.lossy)):
+                if batches:
+                    chunks = without_landed(project, entity, chunks, batches, column.name if column else None, lossy)
         yield from chunks
 
 
-def _read(connection: sa.Connection, sql: str) -> Iterator[Records]:
+def _select(connection: sa.Connection, sql: str, start: Start | None) -> Selection:
     if connection.dialect.driver != "psycopg":
-        return read_rows(connection, sql)
-    from prata.bronze.databases.postgres import read_copy
+        return select_rows(connection, sql, start)
+    from prata.bronze.databases.postgres import select_copy
 
     driver_connection: Any = connection.connection.driver_connection
-    return read_copy(driver_connection, sql)
+    return select_copy(driver_connection, sql, start)
 
 
 def _hash_bytes(records: Records) -> bytes:

@@ -2,7 +2,7 @@
 
 import glob
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -39,17 +39,26 @@ _OWN_COLUMNS = ["_hash", "_typed"]
 
 
 def without_landed(
-    project: Project, entity: Entity, chunks: Iterable[Records], batches: Sequence[Manifest], cursor: str | None
+    project: Project,
+    entity: Entity,
+    chunks: Iterable[Records],
+    batches: Sequence[Manifest],
+    cursor: str | None,
+    lossy: Mapping[int, str],
 ) -> Iterator[Records]:
     """Rows are compared on the columns that all sides have: a column added at the source makes no old row new."""
     with tempfile.TemporaryDirectory(dir=store.scratch_folder(project, entity)) as scratch:
         spool = Path(scratch) / "extract.parquet"
         headers = _spool(chunks, spool)
         shared = set.intersection(*({column.name for column in batch.columns} for batch in batches))
-        names = [column.name for column in name_columns(headers) if column.name in shared]
+        compared = {
+            column.name: lossy.get(position, "{}").format(quoted_name(column.name))
+            for position, column in enumerate(name_columns(headers))
+            if column.name in shared
+        }
         landed = store.parts(project, entity, *(batch.batch_id for batch in batches))
         try:
-            repeats = _repeats(spool, landed, names, cursor, {**project.duckdb_config, "temp_directory": scratch})
+            repeats = _repeats(spool, landed, compared, cursor, {**project.duckdb_config, "temp_directory": scratch})
         except duckdb.Error as error:
             cause = str(error).partition("\n")[0]
             raise DataError(f"The extract cannot be compared with {store.location(project, entity)}: {cause}") from None
@@ -76,12 +85,14 @@ def _spool(chunks: Iterable[Records], path: Path) -> Sequence[str]:
     return first.headers
 
 
-def _repeats(spool: Path, landed: list[str], names: list[str], cursor: str | None, config: dict[str, Any]) -> pa.Array:
+def _repeats(
+    spool: Path, landed: list[str], compared: Mapping[str, str], cursor: str | None, config: dict[str, Any]
+) -> pa.Array:
     """The positions in the extract of the rows that have landed."""
-    if not names or not landed:
+    if not compared or not landed:
         return pa.array([], pa.int64())
-    content = "sha256(to_json([" + ", ".join(map(quoted_name, names)) + "]))"
-    sql = _REPEATS.format(content=content, cursor=quoted_name(cursor) if cursor and cursor in names else "null")
+    content = "sha256(to_json([" + ", ".join(compared.values()) + "]))"
+    sql = _REPEATS.format(content=content, cursor=compared.get(cursor or "", "null"))
     files = {"extract": glob.escape(str(spool)), "landed": [glob.escape(part) for part in landed]}
     with duckdb.connect(config={"memory_limit": "1GB"} | config) as connection:
         found: pa.Table = connection.sql(sql, params=files).to_arrow_table()

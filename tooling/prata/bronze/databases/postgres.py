@@ -9,11 +9,13 @@ import psycopg
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import sqlalchemy as sa
 from psycopg import pq
 
 from prata.bronze.cells import typed_columns
+from prata.bronze.databases.query import Selection, Start
 from prata.bronze.limits import MAX_RECORD_BYTES, MIB, Unreadable
-from prata.bronze.records import Records, hash_texts
+from prata.bronze.records import hash_texts
 
 _BLOCK_BYTES = 2 * MIB
 _TYPED = {"int2", "int4", "int8", "numeric", "float4", "float8", "money", "bool", "date", "timestamp", "timestamptz"}
@@ -27,17 +29,36 @@ _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"b": "\b", "f": "\f", "n": "\n", "r": "\r", "t": "\t", "v": "\v"}
 
 
-def read_copy(connection: psycopg.Connection[Any], sql: str) -> Iterator[Records]:
+def takes_connections(engine: sa.Engine) -> bool:
+    options = engine.dialect.create_connect_args(engine.url)[1]
+    settings = {"connect_timeout": 30} | {
+        name: value for name, value in options.items() if isinstance(value, str | int)
+    }
+    return pq.PGconn.ping(psycopg.conninfo.make_conninfo(**settings).encode()) == pq.Ping.OK  # type: ignore[arg-type]
+
+
+def select_copy(connection: psycopg.Connection[Any], sql: str, start: Start | None) -> Selection:
     connection.execute("set transaction read only; set local datestyle = 'ISO'; set local extra_float_digits = 3")
-    described = connection.execute(f"select * from (\n{sql}\n) as prata_source limit 0".encode()).description or []
+    # SQL_ASCII converts nothing, so there the URL's `client_encoding` is the only word on what the bytes mean.
+    if connection.info.parameter_status("server_encoding") != "SQL_ASCII" or connection.info.encoding == "ascii":
+        connection.execute("set local client_encoding = 'UTF8'")
+    encoding = connection.info.encoding
+    probe = f"select * from (\n{sql}\n) as prata_source limit 0"
+    described = connection.execute(probe.encode(encoding)).description or []
     headers = [column.name for column in described]
     kinds = _kinds(connection, [column.type_code for column in described])
     typed = [position for position, kind in enumerate(kinds) if kind in _TYPED]
     names = [f"c{position}" for position in range(len(headers))]
     selected = ", ".join(_CANONICAL.get(kind, "{}").format(name) for name, kind in zip(names, kinds, strict=True))
-    copy = f"copy (select {selected} from (\n{sql}\n) as prata_source({', '.join(names)})) to stdout"
-    for lines in _copied_lines(connection, copy):
-        yield typed_columns(headers, _columns(lines, names), typed, hash_texts(lines))
+    where = start.where(names[headers.index(start.header)]) if start and start.header in headers else ""
+    copy = f"copy (select {selected} from (\n{sql}\n) as prata_source({', '.join(names)}){where}) to stdout"
+    blocks = (_in_utf8(lines, encoding) for lines in _copied_lines(connection, copy.encode(encoding)))
+    chunks = (typed_columns(headers, _columns(lines, names), typed, hash_texts(lines)) for lines in blocks)
+    return Selection(chunks, is_whole=not where)
+
+
+def _in_utf8(lines: list[memoryview], encoding: str) -> list[memoryview]:
+    return lines if encoding == "utf-8" else [memoryview(str(line, encoding, "replace").encode()) for line in lines]
 
 
 def _kinds(connection: psycopg.Connection[Any], type_ids: list[int]) -> list[str]:
@@ -49,10 +70,10 @@ def _kinds(connection: psycopg.Connection[Any], type_ids: list[int]) -> list[str
     return list(map(dict(found.fetchall()).__getitem__, type_ids))
 
 
-def _copied_lines(connection: psycopg.Connection[Any], sql: str) -> Iterator[list[memoryview]]:
+def _copied_lines(connection: psycopg.Connection[Any], sql: bytes) -> Iterator[list[memoryview]]:
     """Straight from libpq, as psycopg's own `copy` runs a generator and a wait for each row, which doubles the time."""
     link = connection.pgconn
-    _check(link.exec_(sql.encode()), pq.ExecStatus.COPY_OUT)
+    _check(link.exec_(sql), pq.ExecStatus.COPY_OUT)
     next_line, lines, size = link.get_copy_data, [], 0
     while True:
         length, line = next_line(1)
