@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from dataclasses import replace
 from importlib.resources import files
 
@@ -12,9 +13,11 @@ from prata.cli.main import prata
 from prata.contract.load import load_contracts
 from prata.odcs.exporting import export_odcs
 from prata.odcs.importing import import_odcs
+from prata.odcs.patterns import anchored, whole
 from prata.project import Project
 from prata.support.errors import UsageError
 from support.contract_texts import EVERY_KEY, MAIN, RELATIONAL, parse
+from support.lake import Lake
 
 FOREIGN = """\
 apiVersion: v3.0.2
@@ -118,7 +121,7 @@ def test_a_document_from_another_tool(tmp_path):
     assert (client.references, client.tags["security.classification"]) == ("vendas_online.clientes.id", "PII")
     assert (days.name, days.max, pedidos.freshness.column) == ("entrega_dias", "29", "criado")
     assert [check.text for check in (*pedidos.checks, *clientes.checks)] == [
-        "- row_count between 1 and 500\n",
+        "- row_count between (1 and 500)\n",
         "- avg(total) > 0\n",
         "- missing_percent(cliente) < 2\n",
         "- duplicate_count(id) = 0\n",
@@ -180,3 +183,49 @@ def test_the_commands(tmp_path):
     assert "already has `loja.pedidos`" in str(CliRunner().invoke(prata, importing).exception)
     exported = CliRunner().invoke(prata, ["--project", str(tmp_path), "odcs", "export", "loja.clientes"])
     assert yaml.safe_load(exported.stdout)["schema"][0]["name"] == "clientes"
+
+
+def test_a_pattern_takes_the_same_values_on_both_sides():
+    patterns = [
+        "a",
+        "^a",
+        "a$",
+        "^a+$",
+        "^a|b$",
+        "^(?:a)|(?:b)$",
+        "^(?:a)(?:b)$",
+        "^(?:a|b)$",
+        "^(?:a)+$",
+        r"a\$",
+        "[|(]",
+    ]
+    values = ["a", "b", "aa", "ab", "ba", "xax", "a$x", "x|", "x\nax"]
+    for pattern in patterns:
+        assert whole(anchored(pattern)) == pattern
+        for value in values:
+            assert bool(re.fullmatch(whole(pattern), value)) == bool(re.search(pattern, value)), (pattern, value)
+            assert bool(re.search(anchored(pattern), value)) == bool(re.fullmatch(pattern, value)), (pattern, value)
+
+
+def test_an_earlier_export_keeps_its_whole_pattern(tmp_path):
+    table = {"name": "t", "properties": [{"name": "cep", "logicalTypeOptions": {"pattern": "[0-9]{8}"}}]}
+    document = {"apiVersion": "v3.1.0", "kind": "DataContract", "domain": "fin", "schema": [table]}
+    imported(tmp_path, json.dumps(document), "A_Foreign")
+    ours = [{"property": "prata", "value": {"contract": "B_Ours", "source_type": "file", "source_system": {}}}]
+    imported(tmp_path, json.dumps(document | {"customProperties": ours}))
+    foreign, own = load_contracts(tmp_path).entities
+    assert [each.columns[0].pattern for each in (foreign, own)] == [r"[\s\S]*[0-9]{8}[\s\S]*", "[0-9]{8}"]
+    assert "^(?:[0-9]{8})$" in export_odcs(own)
+
+
+def test_a_range_leaves_out_its_ends(tmp_path, monkeypatch):
+    ranges = {
+        f"{name} {low}": {name: [low, low + 2]} for name in ("mustBeBetween", "mustNotBeBetween") for low in (0, 1, 2)
+    }
+    quality = [{"name": name, "metric": "rowCount"} | limits for name, limits in ranges.items()]
+    table = {"name": "t", "properties": [{"name": "id"}], "quality": quality}
+    lake = Lake(tmp_path, monkeypatch)
+    imported(tmp_path, json.dumps({"apiVersion": "v3.1.0", "kind": "DataContract", "schema": [table]}), "Fin_Erp")
+    lake.load("t", "select * from range(2) as made(id)")
+    lake.scan()
+    assert [lake.results()[name] for name in ranges] == ["fail", "pass", "fail", "pass", "fail", "pass"]

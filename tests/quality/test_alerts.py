@@ -1,8 +1,11 @@
+import email
 import json
+import socketserver
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+import requests
 
 FILLED = {"checks": [{"missing_count(email) = 0": {"name": "<!channel> & co"}}]}
 NO_EMAIL = "select 1 as id, null::text as email"
@@ -14,7 +17,8 @@ class Receiver(BaseHTTPRequestHandler):
         if self.server.status is None:
             return
         if self.server.status == 200:
-            self.server.texts.append(body["text"])
+            self.server.texts.append(body.get("text"))
+            self.server.bodies.append(body)
         self.send_response(self.server.status)
         self.end_headers()
 
@@ -25,7 +29,7 @@ class Receiver(BaseHTTPRequestHandler):
 @pytest.fixture
 def webhook(lake, monkeypatch):
     server = HTTPServer(("127.0.0.1", 0), Receiver)
-    server.texts, server.status = [], 200
+    server.texts, server.bodies, server.status = [], [], 200
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("PRATA_WEBHOOK_URL", f"http://127.0.0.1:{server.server_port}/token-xyz")
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -71,10 +75,67 @@ def test_a_webhook_that_is_down_gets_the_alert_next_time_and_once(lake, webhook,
     assert lake.sql("select count(enviado_en) from meta.avisos") == [(2,)]
 
 
-def test_a_malformed_webhook_url_is_a_warning(lake, monkeypatch):
-    monkeypatch.setenv("PRATA_WEBHOOK_URL", "token-xyz")
+@pytest.mark.parametrize("url", ["token-xyz", "nosuch://token-xyz@127.0.0.1"])
+def test_a_malformed_webhook_url_is_a_warning(lake, monkeypatch, url):
+    monkeypatch.setenv("PRATA_WEBHOOK_URL", url)
     lake.contract(t=FILLED)
     lake.load("t", NO_EMAIL)
     [warning] = lake.scan().warnings
     assert "not an http" in warning
     assert "token-xyz" not in warning
+
+
+@pytest.mark.parametrize(
+    ("url", "keys"),
+    [
+        ("https://chat.googleapis.com/v1/spaces/AAA/messages?key=k&token=token-xyz", {"text"}),
+        (
+            "https://a.westus.logic.azure.com:443/workflows/abc/triggers/manual/paths/invoke?sig=token-xyz",
+            {"type", "attachments"},
+        ),
+    ],
+)
+def test_google_chat_and_teams_get_their_own_form(lake, webhook, monkeypatch, url, keys):
+    send = requests.adapters.HTTPAdapter.send
+
+    def to_the_local_server(adapter, request, **_):
+        assert "token-xyz" in request.url
+        request.url = f"http://127.0.0.1:{webhook.server_port}/"
+        return send(adapter, request, timeout=5)
+
+    monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", to_the_local_server)
+    monkeypatch.setenv("PRATA_WEBHOOK_URL", url)
+    lake.contract(t=FILLED)
+    lake.load("t", NO_EMAIL)
+    webhook.status = 302
+    [warning] = lake.scan().warnings
+    assert "2 alerts wait" in warning and "token-xyz" not in warning
+    webhook.status = 200
+    assert lake.scan().warnings == ()
+    [body] = webhook.bodies
+    assert body.keys() == keys
+    assert "Alert for Financeiro" in str(body) and "<!channel>" not in str(body)
+
+
+class Mailbox(socketserver.StreamRequestHandler):
+    def handle(self):
+        self.wfile.write(b"220 ready\r\n")
+        for line in self.rfile:
+            if line.upper().startswith(b"DATA"):
+                self.wfile.write(b"354 go on\r\n")
+                self.server.letters.append(email.message_from_bytes(b"".join(iter(self.rfile.readline, b".\r\n"))))
+            self.wfile.write(b"250 ok\r\n")
+
+
+def test_alerts_go_by_email(lake, monkeypatch):
+    lake.contract(t=FILLED)
+    lake.load("t", NO_EMAIL)
+    with socketserver.TCPServer(("127.0.0.1", 0), Mailbox) as server:
+        server.letters = []
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        url = f"mailto://127.0.0.1:{server.server_address[1]}?from=prata@example.com&to=team@example.com"
+        monkeypatch.setenv("PRATA_WEBHOOK_URL", url)
+        assert lake.scan().warnings == ()
+    [letter] = server.letters
+    assert letter["To"] == "team@example.com"
+    assert any(b"Alert for Financeiro" in (part.get_payload(decode=True) or b"") for part in letter.walk())

@@ -25,8 +25,8 @@ def loaded(tmp_path_factory):
     audit = [{"row_count > 5": {"name": "Enough customers", "attributes": {"owner": "Auditoria"}}}]
     project.contract({"clientes": personal | {"checks": audit}, "pedidos": orders, "bruto": {}})
     project.deliver("clientes", "id,email,nascimento", "1,segredo@example.com,1971-03-04", "2,b,segredo", "3,c,")
-    # A message quotes the headers only if one of them is a column.
-    project.deliver("clientes", "id,segredo@example.com,1971-03-04", "5,segredo@example.org,1971-03-05")
+    # A message quotes the headers only if two of them are columns.
+    project.deliver("clientes", "id,email,segredo@example.com", "5,a,segredo@example.org")
     project.deliver("pedidos", "nota,valor", "particular,987654", "particular,2", name="<img src=x>.csv")
     project.deliver("bruto", "a,b", "1,2")
     project.write("models/marts/resumo.sql", "select count(*) as n from {{ ref('fin__pedidos') }}")

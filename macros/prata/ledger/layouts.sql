@@ -38,6 +38,10 @@
     {#- What was taken for the header may be a record, and so is not quoted. #}
     {% do faults.append([none, 'No header matches a column of the contract. Check that it is the right file'
       ~ ' and has its header line, or set file.header_line or file.columns.']) %}
+  {% elif is_drift and entity.get('has_personal_data') and sources | map(attribute=1) | unique | list | length == 1 %}
+    {#- One cell of a record may match a column by chance. #}
+    {% do faults.append([none, 'Only one header matches a column of the contract, so the others may be personal data and are not quoted.'
+      ~ ' If the file has no header line, set file.columns. Otherwise declare them, list them in ignore_columns, or change on_schema_drift.']) %}
   {% elif is_drift %}
     {% do faults.append([undeclared[0].name, 'New columns: "' ~ undeclared | map(attribute='header') | join('", "')
       ~ '". Declare them, list them in ignore_columns, or change on_schema_drift.']) %}

@@ -11,6 +11,7 @@ from prata.contract.keys.declaration import keys_of, read_keys
 from prata.contract.keys.entity import ENTITY_KEYS, MERGE_SPELLINGS
 from prata.contract.model import Ordering, Rules, Strategy, Tags
 from prata.contract.naming import reduce_name
+from prata.contract.personal import follow_headers
 from prata.contract.suggest import suggestion
 
 METADATA_TIMES = ("_metadata_as_of", "_metadata_ingestion_at")
@@ -34,11 +35,12 @@ def read_rules(entity: Fields, tags: Tags, findings: Findings) -> Rules | None:
     written = entity.text("write_strategy") or ("merge" if keys else "append")
     strategy = Strategy.MERGE if written in MERGE_SPELLINGS else Strategy(written)
     required = {*listed, *_dating_column(entity, strategy, order, types, findings)}
+    columns = [read_column(name, types[name], name in required, entity, tags, findings) for name in types]
     rules = read_keys(
         Rules,
         entity,
         findings,
-        columns=tuple(read_column(name, types[name], name in required, entity, tags, findings) for name in types),
+        columns=follow_headers(columns, tags, entity.text("path")),
         strategy=strategy,
         primary_key=tuple(map(str, primary_key)),
         keys=tuple(map(str, keys)),

@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from prata.contract.model import Entity
+from prata.contract.personal import has_personal_data
 from prata.generate.rules import macro_rules
 
 _DEFAULTS: dict[str, Any] = {
@@ -17,7 +18,7 @@ _DEFAULTS: dict[str, Any] = {
 def model_rules(entity: Entity) -> dict[str, Any]:
     given = macro_rules(entity)
     rules = given | {name: value for name, value in _DEFAULTS.items() if name not in given}
-    return rules | _derived(rules)
+    return rules | _derived(rules) | ({"has_personal_data": True} if has_personal_data(entity) else {})
 
 
 def _derived(rules: dict[str, Any]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from prata.contract.document import as_plain, read_document, text_at
 from prata.contract.model import CLASSIFICATION_TAG, Column, Entity, FileSource, Place, Rules, Tags, is_pii
 from prata.contract.writing import Keys, entity_keys, present, to_yaml
 from prata.odcs.elements import OUR_PROPERTY
+from prata.odcs.patterns import anchored
 from prata.odcs.properties import SENSITIVITY_TAG
 from prata.odcs.quality import SODA
 from prata.odcs.reading import translate
@@ -96,7 +97,7 @@ def _property(column: Column, rules: Rules, own: Keys) -> Keys:
         logicalType=_LOGICAL_TYPES.get(kind, kind),
         physicalType=_PHYSICAL_TYPES.get(kind, str(column.type)),
         logicalTypeOptions=present(
-            **({"pattern": column.pattern} if kind == "string" else bounds),
+            **({"pattern": column.pattern and anchored(column.pattern)} if kind == "string" else bounds),
             format={"integer": "i64", "double": "f64"}.get(kind),
         ),
         description=column.description,

@@ -10,6 +10,7 @@ from prata.contract.model import CLASSIFICATION_TAG, DataType, Kind
 from prata.contract.naming import reduce_name
 from prata.contract.writing import Keys, present
 from prata.odcs.elements import Element
+from prata.odcs.patterns import whole
 
 SENSITIVITY_TAG = "security.sensitivity"
 _BY_LOGICAL_TYPE: dict[str, Kind] = {
@@ -71,18 +72,19 @@ def read_tags(element: Element) -> Keys:
     return {name: value if sign else "true" for name, sign, value in pairs}
 
 
-def read_properties(holder: Element, prefix: str = "") -> Iterator[Property]:
+def read_properties(holder: Element, is_export: bool, prefix: str = "") -> Iterator[Property]:
     """Nested objects are flattened, as Bronze flattens them."""
     for element in holder.parts("properties"):
         name = column_name(element.peek("name") or "")
         if element.peek("logicalType") == "object":
-            yield from read_properties(element, f"{prefix}{name}_")
+            yield from read_properties(element, is_export, f"{prefix}{name}_")
             if element.is_used:
                 element.carry("name", "logicalType", "physicalType")
         elif name:
             element.carry("name")
             data_type = _data_type(element)
-            yield Property(prefix + name, data_type, _column_keys(element, name, prefix, data_type.kind), element)
+            keys = _column_keys(element, name, prefix, data_type.kind, is_export)
+            yield Property(prefix + name, data_type, keys, element)
 
 
 def _data_type(element: Element) -> DataType:
@@ -102,19 +104,21 @@ def _data_type(element: Element) -> DataType:
     return DataType(kind or "string")
 
 
-def _column_keys(element: Element, name: str, prefix: str, kind: Kind) -> Keys:
+def _column_keys(element: Element, name: str, prefix: str, kind: Kind, is_export: bool) -> Keys:
     options, header, tags = element.part("logicalTypeOptions"), element.text("physicalName"), read_tags(element)
     if level := element.text("classification"):
         tags.setdefault(CLASSIFICATION_TAG if level.upper() == "PII" else SENSITIVITY_TAG, level)
     if options.peek("format") in ("i64", "f64"):
         options.carry("format")
+    # An export of prata 0.1.0 has the contract's own pattern, with no anchors added.
+    is_whole = is_export and not (options.peek("pattern") or "").startswith("^(?:")
     is_time = kind in ("date", "timestamp")
     return present(
         source=[prefix + header] if header and reduce_name(header) != reduce_name(name) else None,
         description=element.text("description"),
         tags=tags,
         format=options.convert("format", _strptime_format) if is_time else None,
-        pattern=options.convert("pattern", literals.check_pattern),
+        pattern=options.convert("pattern", literals.check_pattern if is_whole else whole),
         min=_bound(options, "minimum", "exclusiveMinimum", kind, 1),
         max=_bound(options, "maximum", "exclusiveMaximum", kind, -1),
     )

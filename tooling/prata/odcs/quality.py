@@ -60,7 +60,9 @@ def read_checks(rule: Element, column: str | None) -> list[Any]:
         return []
     rule.carry("type", "metric", "rule", "unit", operator)
     measure = "row_count" if metric == "row" else f"{metric}_{'percent' if is_percent else 'count'}({columns})"
-    check = f"{measure} {_COMPARISONS[operator]} {' and '.join(map(str, limits))}"
+    # The standard's range leaves out both ends, which SodaCL says with brackets.
+    threshold = f"({limits[0]} and {limits[1]})" if limits[1:] else limits[0]
+    check = f"{measure} {_COMPARISONS[operator]} {threshold}"
     options = present(name=rule.text("name") or rule.text("description")) | options
     return [{check: options} if options else check]
 

@@ -82,7 +82,10 @@ class _Translator:
         self.stem = stem or (self.ours and self.ours.text("contract")) or self._default_stem()
         self.schema = parse_identity(self.stem).schema
         tables = [table for table in root.parts("schema") if snake_case(table.peek("name") or "")]
-        self.tables = {snake_case(table.fields["name"]): (table, list(read_properties(table))) for table in tables}
+        self.tables = {
+            snake_case(table.fields["name"]): (table, list(read_properties(table, self.ours is not None)))
+            for table in tables
+        }
         _check_distinct([(snake_case(table.fields["name"]), table) for table in tables])
         for _, properties in self.tables.values():
             _check_distinct([(item.name, item.element) for item in properties])

@@ -14,6 +14,7 @@ from prata.generate.rules import transformation_version
 from prata.project import Project
 from prata.quality.meta import default_max_age
 from prata.quality.missing import find_pending, gaps_in
+from prata.quality.privacy import shown_failure
 from prata.quality.verdicts import long_failing_checks, read_incidents, read_verdicts, unwatched_tables
 from prata.support.plurals import counted
 
@@ -102,7 +103,10 @@ class _Facts:
             contract_version=versions[0],
             model_version=versions[1],
             table_version=versions[2],
-            problems=(*([f"The load failed: {failure}"] if failure else []), *map(_held_sentence, held)),
+            problems=(
+                *([f"The load failed: {shown_failure(entity, failure)}"] if failure else []),
+                *map(_held_sentence, held),
+            ),
             notes=(*_version_notes(*versions), *self._notes(entity, state)),
             missing=missing,
         )

@@ -1,4 +1,4 @@
-"""Which values may be personal, and so must stay out of profiles, results, alerts and logs."""
+"""Keeps what `contract/personal.py` calls personal, and what is made of it, out of results, alerts and logs."""
 
 import functools
 import re
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from prata.contract.model import CLASSIFICATION_TAG, Entity, Tags, is_pii
+from prata.contract.personal import has_personal_data, is_personal
 
 # Errors raised before any row is read. DuckDB's come first, then Spark's.
 _ABOUT_THE_STATEMENT = re.compile(
@@ -15,6 +16,9 @@ _ABOUT_THE_STATEMENT = re.compile(
     re.DOTALL,
 )
 _ERROR_KIND = re.compile(r"^\s*((?:[A-Z][a-zA-Z]+ ){1,3}Error):|\[([A-Z_.]+)\]", re.MULTILINE)
+# A stored failure is one line, and may be a sentence of prata's own.
+_FROM_AN_ENGINE = re.compile(r"\b[A-Z]\w* Error\b|\[[A-Z_.]+\]|\w(?:Exception|Error)\b")
+_OF_THE_MACHINE = ("IO Error:", "Out of Memory Error:")
 _DBT_PREAMBLE = re.compile(r"\A\s*(?:Runtime|Database) Error.*\n")
 
 
@@ -56,6 +60,10 @@ def _is_named(table: str, words: set[str]) -> bool:
     return table.rpartition(".")[2].lower() in words and ("bronze" in words or not table.startswith("bronze."))
 
 
+def _dating_column(entity: Entity) -> str:
+    return entity.rules.order_by[0].column if entity.rules and entity.rules.order_by else ""
+
+
 def engine_words(message: str) -> str:
     """An error without dbt's heading and the engine's excerpt of the SQL."""
     return re.split(r"\n\s*LINE \d+:", _DBT_PREAMBLE.sub("", message))[0].strip()
@@ -74,6 +82,14 @@ def without_values(message: str) -> str:
     return f"{kind}; the engine's words are left out, as they may quote data"
 
 
+def shown_failure(entity: Entity, stored: str) -> str:
+    """`control.entities.error_message`, as a summary may show it."""
+    is_safe = not _FROM_AN_ENGINE.search(stored) or quotes_no_data(stored) or stored.startswith(_OF_THE_MACHINE)
+    if is_safe or not has_personal_data(entity):
+        return stored
+    return f'{without_values(stored)}. `prata query "select entity, error_message from control.entities"` has them.'
+
+
 class PersonalData:
     """Nothing says which column of a model comes from which, so all that is downstream of PII counts as PII until a
     `security.classification` of its own says otherwise."""
@@ -87,7 +103,7 @@ class PersonalData:
         dialect: str,
     ) -> None:
         self._assets, self._dialect = assets, dialect
-        self._entities = {entity.id for entity in entities}
+        self._entities = {entity.id: entity for entity in entities}
         self._classified: dict[str, dict[str | None, bool]] = defaultdict(dict)
         for row in tag_rows:
             if row["etiqueta"] == CLASSIFICATION_TAG:
@@ -99,9 +115,10 @@ class PersonalData:
         self._holders = {table for table, columns in self._classified.items() if any(columns.values())}
         self._holders |= {each.bronze_table for each in entities if each.id in self._holders}
         self.exists = bool(self._holders)
-        if self._holders & self._entities:
+        if self._holders & self._entities.keys():
             self._holders.add("quarantine.records")
-        self._downstream = {asset for asset, upstream in ancestors.items() if upstream & self._holders} - self._entities
+        self._downstream = {asset for asset, upstream in ancestors.items() if upstream & self._holders}
+        self._downstream -= self._entities.keys()
 
     def _classify(self, table: str, column: str | None, tags: Tags) -> None:
         self._classified[table][column.lower() if column else None] = is_pii(tags)
@@ -111,6 +128,8 @@ class PersonalData:
             return False
         if table in self._entities and column.startswith("_metadata_") and column != "_metadata_valid_from":
             return False
+        if entity := self._entities.get(table):
+            return is_personal(entity, _dating_column(entity) if column == "_metadata_valid_from" else column)
         classified = self._classified.get(table, {})
         unclassified = table in self._downstream if table in self._assets else self.exists
         return classified.get(column.lower(), classified.get(None, unclassified))
@@ -128,5 +147,16 @@ class PersonalData:
         tables |= {name for name in self._holders if name.replace(".", "__") in words}
         if tables & self._holders and query.reads_whole_rows:
             return True
-        # The empty name stands for any column that has no classification of its own.
-        return any(self.in_column(name, column) for name in tables for column in {"", *words})
+        return any(self.in_column(name, column) for name in tables for column in self._columns_among(name, words))
+
+    def _columns_among(self, table: str, words: set[str]) -> set[str]:
+        """The empty name stands for any column that has no classification of its own."""
+        entity = self._entities.get(table)
+        if entity and entity.rules and entity.rules.on_schema_drift != "evolve" and not is_pii(entity.tags):
+            return words & {"_metadata_valid_from", *(column.name.lower() for column in entity.columns)}
+        return {"", *words}
+
+    def may_be_named_by_data(self, table: str) -> bool:
+        """Under `evolve`, the first record of a file that came with no header gives columns their names."""
+        entity = self._entities.get(table)
+        return bool(entity and entity.rules and entity.rules.on_schema_drift == "evolve" and has_personal_data(entity))

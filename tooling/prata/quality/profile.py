@@ -29,11 +29,11 @@ def profile_tables(warehouse: Warehouse, inventory: Inventory, assets: Collectio
     counts = _row_counts(warehouse, tables)
     previous = _latest_profiles(warehouse)
     loads = {name: verdict.loaded_at for name, verdict in read_verdicts(warehouse).items()}
+    _forget_ranges(warehouse, inventory)
     rows: list[Row] = []
     problems = []
     for table in tables:
         last = previous.get(table, [])
-        _forget_ranges(warehouse, inventory, last)
         try:
             if not _still_holds(inventory, last, counts.get(table), loads.get(table)):
                 count = counts.get(table, 0)
@@ -78,10 +78,11 @@ def _still_holds(inventory: Inventory, last: Sequence[Row], count: int | None, l
     )
 
 
-def _forget_ranges(warehouse: Warehouse, inventory: Inventory, last: Sequence[Row]) -> None:
-    """A column that is classified PII today loses the ranges that were stored before."""
-    for row in last:
-        if not row["pii"] and inventory.personal.in_column(row["activo"], row["columna"]):
+def _forget_ranges(warehouse: Warehouse, inventory: Inventory) -> None:
+    """A column that is personal today loses the ranges that were stored before, under any name that it has had."""
+    shown = "select distinct activo, columna from meta.perfil where not pii"
+    for row in warehouse.query(shown).dicts() if inventory.personal.exists else ():
+        if inventory.personal.in_column(row["activo"], row["columna"]):
             warehouse.query(
                 "update meta.perfil set minimo = null, maximo = null, pii = true where activo = ? and columna = ?",
                 [row["activo"], row["columna"]],

@@ -62,12 +62,28 @@ def forget_values(warehouse: Warehouse, control_ids: Collection[str]) -> None:
     """A check on a column that is classified PII today loses the values that were stored before."""
     for result in read_results(warehouse) if control_ids else ():
         if result.control_id in control_ids and result.valor is not None:
-            warehouse.query("update meta.calidad_historial set valor = null where control_id = ?", [result.control_id])
-            warehouse.query(
-                "update meta.avisos set mensaje = asunto || ': the details are withdrawn, as they may be personal'"
-                " where estado = 'abierto' and clave in (?, ?)",
-                [f"control:{result.control_id}", f"puerta:{result.activo}"],
-            )
+            _forget(warehouse, result.control_id, result.activo)
+
+
+def forget_retired_values(warehouse: Warehouse, is_personal: Callable[[str, str], bool]) -> None:
+    """The same for checks that are gone, as those on a column's old name are."""
+    found = warehouse.query(
+        "select distinct control_id, activo, columna from meta.calidad_historial"
+        " where herramienta = 'soda' and valor is not null and fallos is null and columna is not null"
+        " and activo is not null and control_id not in (select control_id from meta.calidad)"
+    )
+    for control_id, asset, column in found.rows:
+        if is_personal(asset, column):
+            _forget(warehouse, control_id, asset)
+
+
+def _forget(warehouse: Warehouse, control_id: str, asset: str | None) -> None:
+    warehouse.query(
+        "update meta.avisos set mensaje = asunto || ': the details are withdrawn, as they may be personal'"
+        " where estado = 'abierto' and clave in (?, ?)",
+        [f"control:{control_id}", f"puerta:{asset}"],
+    )
+    warehouse.query("update meta.calidad_historial set valor = null where control_id = ?", [control_id])
 
 
 def _with_start(result: Result, previous: Result | None) -> Result:

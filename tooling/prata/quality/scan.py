@@ -12,7 +12,7 @@ from prata.quality.inventory import refresh_inventory
 from prata.quality.meta import default_max_age
 from prata.quality.missing import note_gaps
 from prata.quality.profile import profile_tables
-from prata.quality.results import Result
+from prata.quality.results import Result, forget_retired_values
 from prata.quality.serving import refresh_serving
 from prata.quality.verdicts import Verdict, read_incidents, read_verdicts
 from prata.quality.webhook import send_alerts
@@ -47,6 +47,8 @@ def scan_project(project: Project, entities: Sequence[Entity], selected: Sequenc
         assets = inventory.owners.keys() if scope is None else scope & inventory.owners.keys()
         now = clock.now()
         run_checks(checks, ScanContext(project, warehouse, inventory, now, scope))
+        if inventory.personal.exists:
+            forget_retired_values(warehouse, inventory.personal.in_column)
         warnings = profile_tables(warehouse, inventory, assets, now)
         gaps = note_gaps(project, warehouse, entities)
         gates = read_gates(warehouse, sorted(assets & inventory.entities.keys()), default_max_age(project), gaps)

@@ -83,7 +83,7 @@ def owner_sections(tables: Sequence[TableReport], other_checks: Sequence[Result]
 
 def findings(table: TableReport) -> Iterator[Finding]:
     if table.failure:
-        yield Finding(table.owner, "Load failed", table.failure, f"prata status {table.name} has the whole message")
+        yield Finding(table.owner, "Load failed", table.failure, f"prata status {table.name} says more")
     for gap in table.gaps:
         yield Finding(table.owner, "Data missing", gap.text[0].upper() + gap.text[1:], since=gap.since)
     for batch in table.held:

@@ -7,6 +7,7 @@ from enum import Enum
 
 from prata.bronze.store import batch_ids
 from prata.contract.model import Entity
+from prata.contract.personal import has_personal_data
 from prata.control.tables import Row
 from prata.project import Project
 from prata.quality.gate import GateResult
@@ -138,7 +139,6 @@ def _entity(project: Project, entity: Entity, data: ReportData, asset: TableRepo
     tags += [Tag(column.name, *tag) for column in entity.rules.columns for tag in sorted(column.tags.items())]
     asset = asset or _asset(name, data)
     state, promotion = data.states.get(name, {}), data.promotion.get(name, {})
-    is_personal = any(data.personal.in_column(name, column.name) for column in entity.rules.columns)
     return replace(
         asset,
         health=Health.INCIDENTS if gaps else asset.health,
@@ -151,7 +151,7 @@ def _entity(project: Project, entity: Entity, data: ReportData, asset: TableRepo
         rows=state.get("row_count"),
         loaded_at=state.get("loaded_at"),
         waiting_batches=max(0, landed - data.batches.get(name, {}).get("taken", 0)),
-        held=[_without_headers(batch) if is_personal else batch for batch in data.held[name]],
+        held=[_without_headers(batch) if has_personal_data(entity) else batch for batch in data.held[name]],
         gaps=gaps,
         loads=data.loads[name],
         quarantine=data.quarantine[name],

@@ -95,7 +95,7 @@ def to_results(checks: Sequence[Any], errors: Mapping[Any, str], context: ScanCo
             control_id=digest(identity, seen[identity]),
             fallos=_faults(check) if measured else None,
             valor=_value(check) if measured and not withheld else None,
-            detalle=_detail(check) if measured else errors[check],
+            detalle=_detail(check, context.inventory) if measured else errors[check],
             bloquea=declared.get("blocking") is not False,
         )
         yield result, withheld
@@ -130,13 +130,15 @@ def _faults(check: Any) -> int | None:
     return next((int(metric.value) for metric in measured_metrics(check) if metric.name in _COUNTS_OF_FAULTS), None)
 
 
-def _detail(check: Any) -> str | None:
+def _detail(check: Any, inventory: Inventory) -> str | None:
     if kind(check) == "SchemaCheck":
         changes = check.get_log_diagnostic_lines()[:-1]  # The last line is the whole schema.
         changes = [re.sub(r"^(warn|fail)_", "", change) for change in changes]
         if any(change.startswith(("column_additions", "column_deletions")) for change in changes):
             # Every later column moves with it, which is no news.
             changes = [change for change in changes if not change.startswith("column_index_changes")]
+        if inventory.personal.may_be_named_by_data(table_of(check, inventory) or ""):
+            changes = [re.split(r"\W", change)[0] + " (the names may be personal)" for change in changes]
         detail = "; ".join(changes)
         return f"{detail[:399]}…" if detail[400:] else detail or None
     if kind(check) == "FreshnessCheck" and check.freshness_values.get("freshness") is None:
