@@ -37,6 +37,7 @@
         'tombstone_columns': [],
         'has_shadow': false,
         'shadow_name': 'shadow__comercial__clientes',
+        'has_personal_data': true,
         'columns': [
             {'name': 'codigo_cliente', 'type': 'string', 'key': true, 'required': true},
             {'name': 'nome', 'type': 'string', 'required': true},
