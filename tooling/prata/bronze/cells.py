@@ -77,7 +77,7 @@ def typed_columns(
     headers: Sequence[str], columns: Sequence[pa.Array], typed: Sequence[int], hashes: pa.Array | None = None
 ) -> Records:
     """Records from columns of text, of which those at the positions `typed` arrived typed."""
-    hashes = _hash_rows(columns) if hashes is None else hashes
+    hashes = hash_rows(columns) if hashes is None else hashes
     if (kept := _filled_rows(columns)) is not None:
         columns, hashes = [column.filter(kept) for column in columns], hashes.filter(kept)
     marks = pa.repeat(pa.scalar(typed_mark(name_columns(headers), typed), pa.string()), len(hashes))
@@ -95,7 +95,7 @@ def _filled_rows(columns: Sequence[pa.Array]) -> pa.Array | None:
     return kept
 
 
-def _hash_rows(columns: Sequence[pa.Array]) -> pa.Array:
+def hash_rows(columns: Sequence[pa.Array]) -> pa.Array:
     """Of the cells joined by tabs, escaped so that no two rows give one text."""
     escaped = []
     for column in columns:

@@ -14,7 +14,11 @@ MAX_EXPANSION = 200
 FREE_EXPANSION_BYTES = 256 * MIB
 MAX_WORKBOOK_BYTES = 1024 * MIB
 MAX_SHEET_CELLS = 50_000_000
+FREE_SHEET_CELLS = 2_000_000
+MAX_SHEET_SPARSENESS = 100
+"""How many times its filled cells a sheet may span, once it spans more than FREE_SHEET_CELLS."""
 HEADER_SEARCH_ROWS = 100
+MAX_NOTE_LINES = 1_000
 
 
 class Unreadable(Exception):

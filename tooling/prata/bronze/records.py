@@ -2,15 +2,17 @@
 
 import binascii
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import zip_longest
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from prata.bronze.limits import MIB
+from prata.bronze.limits import MAX_NOTE_LINES, MIB
 from prata.bronze.manifest import BronzeColumn, name_columns
 
 HASH_LENGTH = 64
@@ -29,6 +31,23 @@ class Row(NamedTuple):
     """The positions of the cells that arrived typed."""
 
 
+@dataclass(eq=False)
+class Table:
+    """What a text file or a sheet shows around its records."""
+
+    header_rows: Sequence[Row] = ()
+    """With each blank of an upper row filled from its left."""
+    fields: int = 0
+    """Of a record, where `file.columns` may name only some."""
+    sheet: str | None = None
+    cells: dict[str, str | None] = field(default_factory=dict)
+    """Those that `extra_columns` asks for."""
+    set_apart: deque[int] = field(default_factory=lambda: deque(maxlen=2 * MAX_NOTE_LINES))
+    """The latest lines that follow a blank one, or are merged across columns."""
+    sums: Collection[int] = ()
+    """The lines with a formula that adds up the column above it."""
+
+
 @dataclass(frozen=True)
 class Records:
     """Within a batch, later records may have more headers than earlier ones, at the end."""
@@ -43,9 +62,67 @@ class Records:
     """A decision gives those of the records decided on. Data is numbered by the batch."""
     extra: Mapping[str, Sequence[str | None]] = field(default_factory=dict)
     """Text columns that are not data, such as `_quarantine_errors`."""
+    table: Table | None = None
 
     def __len__(self) -> int:
         return len(self.hashes)
+
+    def cells(self, index: int) -> list[str | None]:
+        return [column[index].as_py() for column in self.columns]
+
+    def slice(self, start: int, stop: int) -> "Records":
+        return self if start == 0 and stop >= len(self) else self._changed(lambda array: array[start:stop])
+
+    def without(self, indices: Collection[int]) -> "Records":
+        if not indices:
+            return self
+        kept = pc.invert(pc.is_in(pa.arange(0, len(self)), pa.array(indices, pa.int64())))
+        return self._changed(lambda array: array.filter(kept))
+
+    def _changed(self, change: Callable[[pa.Array], pa.Array]) -> "Records":
+        lines, malformed, typed = (
+            None if array is None else change(array) for array in (self.lines, self.malformed, self.typed)
+        )
+        columns = list(map(change, self.columns))
+        return Records(self.headers, columns, change(self.hashes), lines, malformed, typed, table=self.table)
+
+    def marked(self, indices: Collection[int]) -> "Records":
+        """With the records at `indices` malformed."""
+        if not indices:
+            return self
+        marks = [None] * len(self) if self.malformed is None else self.malformed.to_pylist()
+        for index in indices:
+            marks[index] = marks[index] or json.dumps(self.cells(index), ensure_ascii=False)
+        return replace(self, malformed=pa.array(marks, pa.string()))
+
+    def rearranged(self, headers: Sequence[str], positions: Sequence[int]) -> "Records":
+        """Each of `headers` takes the column at its position, or nulls if there is none."""
+        has_column = range(len(self.columns)).__contains__
+        columns = [self.columns[at] if has_column(at) else pa.nulls(len(self), pa.string()) for at in positions]
+        typed = self.typed
+        if typed is not None:
+            old, new, known = name_columns(self.headers), name_columns(headers), typed.dictionary_encode()
+            marks = [
+                typed_mark(new, [n for n, at in enumerate(positions) if has_column(at) and f"|{old[at].name}|" in mark])
+                for mark in known.dictionary.to_pylist()
+            ]
+            typed = pa.array(marks, pa.string()).take(known.indices)
+        return replace(self, headers=headers, columns=columns, typed=typed)
+
+    @classmethod
+    def joined(cls, chunks: Sequence["Records"]) -> "Records":
+        """Of chunks with the same headers, and with line numbers."""
+        if len(chunks) == 1:
+            return chunks[0]
+        parts = [
+            [
+                pa.nulls(len(chunk), pa.string()) if array is None else array
+                for array in (*chunk.columns, chunk.hashes, chunk.lines, chunk.malformed, chunk.typed)
+            ]
+            for chunk in chunks
+        ]
+        *columns, hashes, lines, malformed, typed = map(pa.concat_arrays, zip(*parts, strict=True))
+        return cls(chunks[0].headers, columns, hashes, lines, malformed, typed, table=chunks[0].table)
 
     @classmethod
     def from_rows(

@@ -85,7 +85,10 @@ def _copy(stream: IO[bytes] | io.BufferedIOBase, path: Path, packed_size: Callab
             target.write(block)
 
 
-def as_one_table(members: Iterable[tuple[str, Iterator[Records]]]) -> Iterator[Records]:
+def as_one_table(
+    members: Iterable[tuple[str, Iterator[Records]]],
+    advice: str = "Unpack it, and point each entity's `path` at its own files.",
+) -> Iterator[Records]:
     """Members may order their columns differently, but must have the same ones."""
     headers: dict[str, str] = {}
     first: tuple[str, set[str]] | None = None
@@ -102,7 +105,4 @@ def as_one_table(members: Iterable[tuple[str, Iterator[Records]]]) -> Iterator[R
             continue
         first = first or (name, named)
         if named != first[1]:
-            raise Unreadable(
-                f"{first[0]} and {name} in it have different columns."
-                " Unpack it, and point each entity's `path` at its own files."
-            )
+            raise Unreadable(f"{first[0]} and {name} in it have different columns. {advice}")

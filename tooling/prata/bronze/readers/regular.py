@@ -1,6 +1,7 @@
 """The fast path of delimited text: Arrow parses lines that are provably one well-formed record each."""
 
 import codecs
+import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from prata.bronze.readers.dialect import Dialect
-from prata.bronze.readers.fields import NO_DELIMITER
+from prata.bronze.readers.fields import NO_DELIMITER, NO_QUOTE
 from prata.bronze.readers.header import PADDING, filled
 from prata.bronze.records import Records, hash_texts
 
@@ -25,14 +26,17 @@ class RegularLines:
         self._last_block_parsed = False
         self._sep = _literal(self._delimiter)
         # Quotes only around a whole field, doubled inside it, and no line break between them.
-        self._field = rf'(?:[^"{self._sep}\r\n]*|"(?:[^"\r\n]|"")*")'
+        quote = self._quote = "" if dialect.quote == NO_QUOTE else dialect.quote
+        self._field = rf'(?:[^{quote}{self._sep}\r\n]*|="[^"{self._sep}\r\n]*"'
+        self._field += rf"|{quote}(?:[^{quote}\r\n]|{quote}{quote})*{quote})" if quote else ")"
 
     def read_block(self, block: bytes, first_line: int) -> Records | None:
         """None unless every line is regular."""
         if not self._is_usable or block.startswith(codecs.BOM_UTF8):
             return None
         plain_quoting = rf"\A{self._field}(?:[{self._sep}\r\n]{self._field})*\z"
-        if b'"' in block and not pc.match_substring_regex(pa.scalar(block), plain_quoting).as_py():
+        has_quotes = b'"' in block or (self._quote == "'" and b"'" in block)
+        if has_quotes and not pc.match_substring_regex(pa.scalar(block), plain_quoting).as_py():
             return None
         try:
             columns, hashes = self._parse_and_hash(block)
@@ -49,8 +53,8 @@ class RegularLines:
             return None
         fields = [self._field if position < len(self._headers) else "" for position in range(self._width)]
         is_whole = pc.match_substring_regex(lines, rf"\A{self._sep.join(fields)}[\r\n]*\z")
-        padding = "|".join(map(_literal, f'{PADDING}"{self._delimiter}'))
-        first_name = _literal(self._names[0].strip('"').partition('"')[0])
+        padding = "|".join(map(_literal, f"{PADDING}{self._quote}{self._delimiter}"))
+        first_name = _literal(re.split("[\"']", self._names[0].strip("\"'"))[0])
         blank_or_header = rf"\A(?:{_literal(chr(0xFEFF))}|(?:{padding})*(?:[\r\n]|\z|{first_name}))"
         is_irregular = pc.or_(pc.invert(is_whole), pc.match_substring_regex(lines, blank_or_header))
         return list(pc.indices_nonzero(is_irregular).to_pylist())
@@ -78,7 +82,7 @@ class RegularLines:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(block),
             pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
-            pyarrow.csv.ParseOptions(delimiter=self._delimiter),
+            pyarrow.csv.ParseOptions(delimiter=self._delimiter, quote_char=self._quote or False),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
         return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]

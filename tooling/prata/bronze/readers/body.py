@@ -1,0 +1,121 @@
+"""Below the header of delimited text or a sheet: rules, subtotals, further headers and stray notes."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from prata.bronze.cells import hash_rows
+from prata.bronze.manifest import reduced_header
+from prata.bronze.readers import notes
+from prata.bronze.readers.header import NOTE_START, NOTE_WORDS, PADDING, Cells, filled, is_rule, looks_like_names
+from prata.bronze.readers.request import ReadRequest
+from prata.bronze.records import Records, Table
+
+_RULE_CELLS = [sign * length for sign in "-=_" for length in range(2, 260)]
+_GROUP_TOTAL = re.compile(r"(?:sub-?)?total(?: de| do| da)?:? (.+)|(.+) (?:sub-?)?total", re.IGNORECASE)
+_LABEL_COLUMNS = 3
+
+
+def only_records(chunks: Iterable[Records], table: Table, request: ReadRequest) -> Iterator[Records]:
+    body = _Body(request)
+    ended = notes.without_closing_rows((replace(records, table=table) for records in chunks), table, request)
+    for records in ended:
+        yield from body.read(records)
+
+
+class _Body:
+    """Arrow picks the few suspects out of each chunk, and only they are looked at one by one."""
+
+    def __init__(self, request: ReadRequest) -> None:
+        self._request = request
+        self._telltales: pa.Array | None = None
+        self._order: Sequence[int] | None = None
+        """Where each column is, below a header in another order."""
+        self._is_foreign = False
+        """Below a header with other names."""
+        self._previous: Cells | None = None
+
+    def read(self, records: Records) -> Iterator[Records]:
+        start, dropped, doubtful = 0, [], []
+        for index in self._suspects(records):
+            cells = records.cells(index)
+            previous = records.cells(index - 1) if index else self._previous
+            if (names := self._as_header(cells, records.headers)) is not None:
+                yield self._placed(records, start, index, dropped, doubtful)
+                start = index
+                self._follow(names, records.headers)
+                (dropped if self._order else doubtful).append(index)
+                self._request.count("headers", bool(self._order))
+            elif is_rule(cells, records.headers):
+                dropped.append(index)
+                self._request.count("rules")
+            elif previous is not None and _is_group_total(cells, previous):
+                dropped.append(index)
+                self._request.count("subtotals")
+            elif len(texts := filled(cells)) == 1 < len(filled(records.headers)) and NOTE_START.match(texts[0]):
+                doubtful.append(index)
+        if len(records):
+            self._previous = records.cells(len(records) - 1)
+        yield self._placed(records, start, len(records), dropped, doubtful)
+
+    def _suspects(self, records: Records) -> list[int]:
+        if not len(records):
+            return []
+        if self._telltales is None:
+            names = [*filter(None, records.headers), *filled(records.headers)]
+            forms = (str, str.upper, str.lower, str.title, reduced_header, " {}".format, "\ufeff{}".format)
+            self._telltales = pa.array({form(name) for name in names for form in forms} | {*_RULE_CELLS}, pa.string())
+        first = next((position for position, name in enumerate(records.headers) if name.strip(PADDING)), 0)
+        leading = records.columns[first : first + _LABEL_COLUMNS]
+        found = {*pc.indices_nonzero(pc.is_in(leading[0], self._telltales)).to_pylist()}
+        if self._previous is None:
+            found.add(0)
+        is_empty = [pc.equal(pc.binary_length(column), 0).fill_null(True) for column in leading[:2]]
+        gaps = pc.indices_nonzero(pc.or_(is_empty[0], is_empty[-1]))
+        for column in leading if len(gaps) else ():
+            is_marked = pc.match_substring_regex(column.take(gaps), rf"(?i)total|^\W*(?:{NOTE_WORDS})")
+            found.update(gaps.filter(is_marked).to_pylist())
+        return sorted(found)
+
+    def _as_header(self, cells: Cells, headers: Sequence[str]) -> list[str] | None:
+        """The row's reduced names, if they are the header's or mostly so."""
+        names = [reduced_header(cell.strip(PADDING)) if cell and len(cell) < 300 else "" for cell in cells]
+        own = [name for name in map(reduced_header, headers) if name]
+        shown = [name for name in names if name]
+        if len(own) < 2 or own[0] not in names:
+            return None
+        is_same = sorted(shown) == sorted(own) and len(shown) == len(filled(cells))
+        shared = sum(len(name) > 1 for name in set(shown) & set(own))
+        return names if is_same or (shared > max(1, len(filled(cells)) / 2) and looks_like_names(cells)) else None
+
+    def _follow(self, names: list[str], headers: Sequence[str]) -> None:
+        own = list(map(reduced_header, headers))
+        self._order, self._is_foreign = None, False
+        if names != own:
+            named = sorted(filter(None, own))
+            is_reordered = sorted(filter(None, names)) == named and len(set(named)) == len(named)
+            spare = (position for position, name in enumerate(names) if not name)
+            self._order = [names.index(name) if name else next(spare) for name in own] if is_reordered else None
+            self._is_foreign = not is_reordered
+
+    def _placed(self, records: Records, start: int, stop: int, dropped: list[int], doubtful: list[int]) -> Records:
+        """The rows under one header, as the first header has them."""
+        marked = range(start, stop) if self._is_foreign else [index for index in doubtful if start <= index < stop]
+        part = records.slice(start, stop).marked([index - start for index in marked])
+        part = part.without({index - start for index in dropped if start <= index < stop})
+        if self._order:
+            part = part.rearranged(part.headers, self._order)
+            part = replace(part, hashes=hash_rows(part.columns))
+        return part
+
+
+def _is_group_total(cells: Cells, previous: Cells) -> bool:
+    """`Norte Total` under `Norte`, beside only figures and blanks: a subtotal that was saved without its formula."""
+    texts = filled(cells)
+    if len(texts) < 2 or not (label := _GROUP_TOTAL.fullmatch(texts[0])) or not notes.are_figures(texts[1:]):
+        return False
+    position = next(position for position, cell in enumerate(cells) if filled([cell]))
+    return filled([previous[position]]) == [label[1] or label[2]] and len(texts) < len(filled(previous))

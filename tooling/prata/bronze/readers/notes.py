@@ -1,0 +1,130 @@
+"""What closes a report: notes, which are passed over, and totals, which taken for a record would double every sum."""
+
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+
+import pyarrow.compute as pc
+
+from prata.bronze.limits import MAX_NOTE_LINES
+from prata.bronze.readers.header import NOTE_START, NOTE_WORDS, Cells, filled, is_prose, is_rule
+from prata.bronze.readers.request import ReadRequest
+from prata.bronze.records import Records, Table
+
+_LABEL = re.compile(r"(grand |gran |sub-?)?(tota(l|is|les|ls)|soma|suma)( geral| general)? ?:?", re.IGNORECASE)
+_FIGURE = re.compile(r"[-+(]?\s*(R?\$|€)?\s*-?[\d.,\s]*\d\s*[-)%€]?|-")
+_NOTE_WORD = re.compile(rf"\W*(?:{NOTE_WORDS})\b", re.IGNORECASE)
+_COMPARED_RECORDS = 50
+
+
+def are_figures(texts: Sequence[str]) -> bool:
+    return all(map(_FIGURE.fullmatch, texts))
+
+
+def without_closing_rows(chunks: Iterable[Records], table: Table, request: ReadRequest) -> Iterator[Records]:
+    """Holds back enough chunks to see the table's end whole, wherever the chunks were cut."""
+    held: deque[Records] = deque()
+    size = 0
+    for records in chunks:
+        held.append(records)
+        size += len(records)
+        while len(held) > 1 and (size - len(held[0]) >= MAX_NOTE_LINES or len(held) > 4):
+            size -= len(held[0])
+            yield held.popleft()
+    if not held:
+        return
+    if (surplus := size - MAX_NOTE_LINES) > 0:
+        yield held[0].slice(0, surplus)
+        held[0] = held[0].slice(surplus, len(held[0]))
+    ending = _Ending(Records.joined(held), table)
+    stop, doubtful = ending.notes()
+    request.count("notes", len(ending.records) - stop)
+    yield ending.records.slice(0, stop).marked(doubtful + ending.totals(stop))
+
+
+class _Ending:
+    def __init__(self, records: Records, table: Table) -> None:
+        self.records, self._table = records, table
+        self._width = max(len(filled(records.headers)), table.fields)
+        self._first = next((position for position, name in enumerate(records.headers) if filled([name])), 0)
+
+    def notes(self) -> tuple[int, list[int]]:
+        """Where the notes start, and the rows that may as well be records."""
+        count = len(self.records)
+        start = count
+        while start and not self._is_full(start - 1):
+            start -= 1
+        if start == count:
+            return count, []
+        compared = [self.records.cells(index) for index in range(max(0, start - _COMPARED_RECORDS), start)]
+        keys = [key for cells in compared for key in filled(cells[: self._first + 1])[:1]]
+        sizes = [len(filled(cells)) for cells in compared]
+        stop, doubtful = count, []
+        for index in reversed(range(start, count)):
+            cells = self.records.cells(index)
+            text, *others = filled(cells) or [""]
+            is_lone = not others or is_prose(cells)
+            is_alike = any(_are_alike(text, key) for key in keys)
+            if is_lone and NOTE_START.match(text) and filled(cells[: self._first + 1]):
+                stop = index
+            elif self._is_sound(index) and not is_lone and len(others) + 1 >= min(sizes, default=0):
+                break
+            elif is_lone and is_alike and re.search(r"\d", text):
+                if self._is_sound(index) or (stop == count and self._is_set_apart(index, start)):
+                    break
+            elif is_lone and filled(cells[: self._first + 1]) and self._is_set_apart(index, start):
+                if self._is_sound(index) and (is_alike or not keys):
+                    doubtful.append(index)
+                else:
+                    stop = index
+            elif is_lone and not is_alike and _NOTE_WORD.match(text):
+                stop = index
+        return stop, [index for index in doubtful if index < stop]
+
+    def _is_sound(self, index: int) -> bool:
+        return self.records.malformed is None or not self.records.malformed[index].is_valid
+
+    def _is_full(self, index: int) -> bool:
+        cells = self.records.cells(index)
+        texts = filled(cells)
+        if self._width < 2:
+            return not (texts and NOTE_START.match(texts[0]) and len(texts[0].split()) > 1)
+        if is_rule(cells, ()) or (is_prose(cells) and (not self._is_sound(index) or NOTE_START.match(texts[0]))):
+            return False
+        return len(texts) > (min(2, self._width / 2) if self._is_sound(index) else self._width / 2)
+
+    def _is_set_apart(self, index: int, start: int) -> bool:
+        """By a blank line, unless the records are too, or by being merged across the table."""
+        lines, marks = self.records.lines, self._table.set_apart
+        assert lines is not None
+        is_habit = start > 1 and all(line in marks for line in lines[max(1, start - 3) : start].to_pylist())
+        return lines[index].as_py() in marks and not is_habit
+
+    def totals(self, stop: int) -> list[int]:
+        """Last rows of one label and figures, or that add up their column. They land, and go to quarantine."""
+        found = []
+        for index in reversed(range(1, stop)):
+            cells = self.records.cells(index)
+            assert self.records.lines is not None
+            if self.records.lines[index].as_py() in self._table.sums or self._is_total(cells):
+                found.append(index)
+            elif len(filled(cells)) > 1 and self._is_sound(index) and not is_rule(cells, ()):
+                break
+        return found
+
+    def _is_total(self, cells: Cells) -> bool:
+        texts = filled(cells)
+        if len(texts) < 2 or not _LABEL.fullmatch(texts[0]) or not are_figures(texts[1:]):
+            return False
+        position = next(position for position, cell in enumerate(cells) if filled([cell]))
+        return bool(pc.equal(self.records.columns[position], cells[position]).true_count == 1)
+
+
+def _are_alike(text: str, key: str) -> bool:
+    """Whether a line's only cell could be a value of the column that holds `key`."""
+    extra_words = len(text.split()) - len(key.split())
+    return _shape(text) == _shape(key) and extra_words <= 1
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "9", re.sub(r"[^\W\d]+(?:[ '-][^\W\d]+)*", "a", text))
