@@ -55,6 +55,7 @@ file:
   skip_lines: str(min=1, required=False)
   extra_columns: map(include('extra_column'), required=False)
   reader: str(required=False)
+  min_age: str(required=False)
 record_type:
   match: map(str())
   columns: any(list(str(min=1), min=1), map(str(min=1)), required=False)

@@ -1,9 +1,9 @@
-{# A generated model's rules, with the names that depend on the target. #}
+{# A generated model's rules, with the names that depend on the target. `plan` may give a `trial_bronze`. #}
 {% macro prata_entity(rules) %}
   {% do return(dict(
     rules, evolved=[], table=prata_table(rules.domain, rules.name), own_rows=prata_rows_of(rules.domain, rules.name),
     shadow=prata_table('control', rules.shadow_name) if rules.has_shadow else none,
-    bronze_folder=prata_settings().bronze_root.rstrip('/') ~ '/' ~ rules.bronze_schema ~ '/' ~ rules.name,
+    bronze_folder=(rules.get('trial_bronze') or prata_settings().bronze_root).rstrip('/') ~ '/' ~ rules.bronze_schema ~ '/' ~ rules.name,
   )) %}
 {% endmacro %}
 

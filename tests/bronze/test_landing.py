@@ -73,7 +73,11 @@ def test_new_files_land_in_order_of_name_and_unfinished_ones_do_not(bronze):
         ("full", DATED, [("2026-01-01", A), ("2026-01-02", A)], [None, None]),
         ("full", DATED, [("2026-01-01", A), ("2026-01-01", B), ("2026-01-01", A)], [None, 0, 1]),
         ("incremental", DATED, [("2026-01-01", A), ("2026-01-01", B), ("2026-01-01", A)], [None, 0, 1]),
-        ("incremental", DATED, [("2026-01-01", A), ("2026-01-02", A)], [None, "skipped"]),
+        ("incremental", DATED, [("2026-01-01", A), ("2026-01-02", A)], [None, None]),
+        ("full", DATED, [("2026-01-01", A), ("2026-01-01 (1)", A), ("2026-01-01", B)], [None, "skipped", 0]),
+        ("incremental", DATED, [("2026-01-01", A), ("2026-01-02", B), ("2026-01-01", B)], [None, None, 0]),
+        ("incremental", {}, [("a", A[:-2]), ("a", A), ("b", A[:-2]), ("a", A + "2,b\n")], [None, 0, "skipped", 1]),
+        ("full", {}, [("a", A), ("a", A + "2,b\n")], [None, None]),
     ],
 )
 def test_a_delivery_is_new_a_repeat_or_a_replacement(bronze, load_type, settings, deliveries, parents):
@@ -85,12 +89,14 @@ def test_a_delivery_is_new_a_repeat_or_a_replacement(bronze, load_type, settings
     assert not bronze.ingest().landed
 
 
-def test_new_settings_replace_batches_in_their_first_order(bronze):
+def test_new_settings_replace_batches_in_their_places(bronze):
     first = [bronze.land(B, "b.csv"), bronze.land(A, "a.csv")]
     (bronze.root / "data/a.csv").rename(bronze.root / "data/moved.csv")
     result = bronze.configure(file={"delimiter": ","}).ingest({"0.csv": "id,v\n0,0\n"})
-    assert names(result) == ["b.csv", "0.csv", "moved.csv"]
-    assert [manifest.parent_batch_id for manifest in result.landed] == [first[0].batch_id, None, first[1].batch_id]
+    assert names(result) == ["0.csv", "b.csv", "moved.csv"]
+    assert [(item.parent_batch_id, item.as_of, item.ingestion_at) for item in result.landed[1:]] == [
+        (item.batch_id, item.as_of, item.ingestion_at) for item in first
+    ]
     assert not bronze.ingest().landed
 
 

@@ -11,7 +11,7 @@
     'contract_met': 'rows_breaking_contract = 0 and transformation_version = model_version',
   } %}
   with standing as (
-    select *, row_number() over (partition by domain, entity order by as_of desc, batch_id desc) as recency
+    select *, row_number() over (partition by domain, entity order by as_of desc, ingestion_at desc, batch_id desc) as recency
     from control.batches
     where kind = 'data' and outcome <> 'withdrawn' and not is_replaced
   ),

@@ -1,9 +1,11 @@
 {# Stages a row for each folder of an entity's Bronze, with its manifest's fields. One that cannot be read has them null. #}
 {% macro prata_stage_manifests(entity) %}
-  {% set as_text = ['bronze_load_id', 'parent_batch_id', 'source_system', 'entity', 'status', 'source_file', 'schema_hash', 'reason', 'parts'] %}
+  {% set as_text = ['bronze_load_id', 'parent_batch_id', 'source_system', 'entity', 'status', 'source_file', 'schema_hash', 'reason', 'parts'] + [
+    'source_file_hash', 'source_modified', 'first_batch_id', 'joins_batch_id', 'known_by', 'last_with_name', 'last_alike',
+  ] %}
   {% set numbers = ['format_version', 'record_count', 'accepted_invalid_count'] %}
   {% set moments = ['ingestion_at', 'as_of'] %}
-  {% set fields = as_text + numbers + moments + ['batch_id', 'kind', 'columns', 'has_typed_cells', 'whole_batch'] %}
+  {% set fields = as_text + numbers + moments + ['batch_id', 'kind', 'columns', 'has_typed_cells', 'whole_batch', 'path_values'] %}
   {% set sql %}
     with files as (
       select *, {{ prata_path_part('path', -2) }} as batch_id, {{ prata_path_part('path', -1) }} as name
@@ -28,7 +30,9 @@
       {% endfor %}
       {{ prata_names(['columns'], 'manifest') }} as column_list, md5({{ prata_names(['columns'], 'manifest') }}) as layout,
       coalesce(manifest.has_typed_cells <> 'false', true) as has_typed_cells,
-      coalesce(manifest.whole_batch = 'true', false) as whole_batch
+      coalesce(manifest.whole_batch = 'true', false) as whole_batch, coalesce(manifest.path_values, '{}') as path_values,
+      {#- A file that is read again keeps its ingestion_at. #}
+      concat_ws(' ', manifest.ingestion_at, batch_id) as arrival
     from parsed
   {% endset %}
   {% do return(prata_stage('manifests', sql)) %}
@@ -39,7 +43,10 @@
   {% set sql %}
     select
       max(format_version) as format_version, max_by(batch_id, format_version) as batch_id,
-      bool_or(kind = 'data' and parent_batch_id is not null) as has_resends, bool_or(kind <> 'data') as has_decisions
+      bool_or(kind <> 'data') as has_decisions,
+      bool_or(kind = 'data' and parent_batch_id is not null) or count(known_by) > 0 and count(case when kind = 'data' then 1 end) > least(
+        count(distinct case when kind = 'data' then source_file end), count(distinct case when kind = 'data' then source_file_hash end)
+      ) as has_resends
     from {{ entity.manifests }} as manifests
   {% endset %}
   {% set summary = prata_fetch(sql)[0] %}
@@ -57,18 +64,17 @@
 {# Selects each data batch with what its decisions come to, and its `slot`, which a file shares with those sent in its place. #}
 {% macro prata_landed_sql(entity) %}
   {% set summary = prata_manifests_summary(entity) %}
-  {% set links %}
-    select later.batch_id, later.parent_batch_id
-    from {{ entity.manifests }} as later
-    join {{ entity.manifests }} as earlier on earlier.batch_id = later.parent_batch_id and earlier.batch_id < later.batch_id
-    where later.kind = 'data' and earlier.kind = 'data'
-  {% endset %}
+  {% set links = prata_stage('links', prata_links_sql(entity)) if summary.has_resends else none %}
   {% set is_acceptance = "decision.kind = 'acceptance'" %}
   select
-    manifests.*, coalesce({{ 'chains.first_batch_id, ' if summary.has_resends }}manifests.batch_id) as slot,
-    decisions, has_new_decision, new_decision_reason, coalesce(tolerated, 0) as tolerated, coalesce(is_withdrawn, false) as is_withdrawn
+    manifests.*, coalesce({{ 'chains.first_batch_id, ' if links }}manifests.batch_id) as slot,
+    decisions, has_new_decision, new_decision_reason, coalesce(tolerated, 0) as tolerated,
+    coalesce(is_withdrawn, false){{ ' or coalesce(links.is_repeat, false)' if links }} as is_withdrawn
   from {{ entity.manifests }} as manifests
-  {% if summary.has_resends %}left join ({{ prata_chains_sql(links) }}) as chains on chains.batch_id = manifests.batch_id{% endif %}
+  {% if links %}
+  left join {{ links }} as links on links.batch_id = manifests.batch_id
+  left join ({{ prata_chains_sql('select batch_id, parent_batch_id from ' ~ links) }}) as chains on chains.batch_id = manifests.batch_id
+  {% endif %}
   left join (
     select
       decision.parent_batch_id as decided_batch_id,

@@ -3,16 +3,23 @@
 {% macro prata_roles_sql(entity, outcomes) %}
   with slotted as (
     select
-      *, max(case when outcome = 'accepted' then batch_id end) over (partition by slot) as slot_holder,
-      count(*) over (partition by slot) > 1 as is_resent
+      *, max(case when outcome = 'accepted' then batch_id end) over (partition by slot) as slot_holder
     from ({{ outcomes }}) as outcomes
+  ),
+  {#- The same bytes under one date count once, even where a resend made one file the same as another. #}
+  {% set of_content = "over (partition by coalesce(nullif(source_file_hash, ''), batch_id), _metadata_as_of, path_values)" %}
+  copies as (
+    select
+      *, count(*) over (partition by slot) > 1 or count(*) {{ of_content }} > 1 as is_resent,
+      slot_holder = batch_id and origin > min(case when slot_holder = batch_id then origin end) {{ of_content }} as is_copy
+    from slotted
   ),
   standing as (
     select
-      *, coalesce(slot_holder > batch_id, false) as is_replaced,
-      coalesce(outcome = 'accepted' and slot_holder = batch_id, false) as is_part,
+      *, coalesce(slot_holder > batch_id or is_copy, false) as is_replaced,
+      coalesce(slot_holder = batch_id and not is_copy, false) as is_part,
       coalesce(outcome in ('held', 'failed') and coalesce(slot_holder < batch_id, true), false) as is_held
-    from slotted
+    from copies
   ),
   {% set of_delivery = 'over (partition by delivery)' %}
   deliveries as (

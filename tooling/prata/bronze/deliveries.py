@@ -1,56 +1,201 @@
-"""Whether a file is new, landed already, or a replacement, by what the manifests say."""
+"""What a delivery is: whether a file is new, has landed already, or takes a batch's place. See docs/inputs.md."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from typing import Any, Protocol
 
-from prata.bronze.manifest import Manifest
+from prata.bronze.as_of import as_of_in_name
+from prata.bronze.landed import Landed, Marks
+from prata.bronze.limits import Unreadable
+from prata.bronze.manifest import KnownBy, Manifest
 from prata.bronze.results import Skipped
+from prata.contract.model import Entity, FileSettings
+
+_SECOND = 1_000_000_000
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A file, as it is now."""
+
+    name: str
+    file_hash: str
+    modified: int | None
+    extends: Callable[[Manifest], bool]
+    """Whether it starts with the bytes of that batch's file, and goes on."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """How a file lands."""
+
+    marks: Marks
+    replaces: Manifest | None = None
+    is_read_again: bool = False
+    """It keeps the place of the batch that it replaces."""
+    keeps_decisions: bool = False
+    joins: Manifest | None = None
+    """A batch of the same file, which landed while the one that it extends was missing."""
+
+    @property
+    def times(self) -> tuple[datetime | None, datetime | None]:
+        """Its `as_of` and `ingestion_at`, which give its place in the order. None is the moment of landing."""
+        if self.is_read_again and self.replaces:
+            return self.marks.as_of or self.replaces.as_of, self.replaces.ingestion_at
+        return self.marks.as_of, None
+
+
+class Folder(Protocol):
+    """The entity's other files, as they are now."""
+
+    def holds(self, name: str, file_hash: str) -> bool: ...
+
+    def changed_into(self, name: str, file_hash: str) -> str | None:
+        """Another file that has landed before, has these bytes now, and is still to be taken."""
 
 
 class Deliveries:
-    def __init__(self, manifests: Iterable[Manifest], settings: Mapping[str, str | int], is_full: bool) -> None:
-        self._settings, self._is_full = settings, is_full
-        self._latest: dict[str, Manifest] = {}
-        self._by_hash: dict[str, list[Manifest]] = defaultdict(list)
-        self._replaced: set[str | None] = set()
-        self._discarded: set[str | None] = set()
-        for manifest in manifests:
-            self.add(manifest)
+    def __init__(self, entity: Entity, settings: FileSettings, landed: Landed, folder: Folder) -> None:
+        self._settings, self._stored_settings = settings, settings.stored
+        self._landed, self._folder = landed, folder
+        self._is_incremental = entity.load_type != "full"
+        self._known_by = _known_by(entity, settings)
+        self._date_in = cache(as_of_in_name)
 
-    def add(self, manifest: Manifest) -> None:
-        if manifest.kind == "data":
-            self._latest[manifest.source_file] = manifest
-            self._by_hash[manifest.source_file_hash].append(manifest)
-            self._replaced.add(manifest.parent_batch_id)
-        elif manifest.kind == "discard" and manifest.whole_batch:
-            self._discarded.add(manifest.parent_batch_id)
+    def unchanged(self, name: str, file_hash: str, modified: int | None) -> Skipped | None:
+        """The usual answer, which takes no look at any file."""
+        own = self._landed.under(name)
+        if own is None or own.source_file_hash != file_hash or self._missed(own):
+            return None
+        self._landed.sight(name, own, modified)
+        return None if self._is_misread(own) and own.batch_id not in self._landed.discarded else self._skip(name, own)
 
-    def order(self, name: str) -> tuple[bool, str]:
-        """Sorts by name, after the files that new settings send round again: those keep their first order."""
-        latest = self._latest.get(name)
-        return (False, latest.batch_id) if latest and latest.file_settings != self._settings else (True, name)
+    def judge(self, file: Offer) -> Delivery | Skipped:
+        if skipped := self.unchanged(file.name, file.file_hash, file.modified):
+            return skipped
+        own, marks = self._landed.under(file.name), self._marks(file.name, file.modified)
+        if own and own.source_file_hash == file.file_hash:
+            return self._as_before(file, own, marks)
+        if own and self._known_by == "date":
+            return Delivery(marks, own, keeps_decisions=self._is_incremental and file.extends(own))
+        same_bytes = self._landed.with_bytes(file.file_hash)
+        former = own and next((batch for batch in same_bytes if self._landed.was_under(file.name, batch)), None)
+        if former and self._is_incremental and former.batch_id in self._landed.discarded:
+            return self._skip(file.name, former)
+        if former and self._known_by == "bytes_once":
+            return self._as_known(file, former, marks, is_that_file=True)
+        if not former and (known := self._under_another_name(file, marks, same_bytes)):
+            return known
+        if own and self._is_incremental and file.extends(own):
+            return Delivery(marks, own, keeps_decisions=True)
+        # Were a copy to land first, the file that has grown would be skipped, and would replace nothing.
+        other = self._folder.changed_into(file.name, file.file_hash) if self._is_incremental and not own else None
+        if other and self._is_alike(other, marks):
+            return Skipped(file.name, f"it is a copy of {other}", True)
+        return Delivery(marks)
 
-    def skip(self, name: str, file_hash: str) -> Skipped | None:
-        for earlier in self._same_bytes(name, file_hash):
-            is_this_file = earlier.source_file == name
-            under = "" if is_this_file else f" from {earlier.source_file}"
-            has_same_settings = earlier.file_settings == self._settings
-            if earlier.batch_id in self._discarded and (is_this_file or has_same_settings):
-                return Skipped(name, f"already landed{under} as batch {earlier.batch_id}, which was discarded", True)
-            if has_same_settings:
-                return Skipped(name, f"already landed{under} as batch {earlier.batch_id}", True)
+    def manifest_fields(self, file: Offer, delivery: Delivery) -> dict[str, Any]:
+        """What the batch must say for later landings, and for Silver, to tell its delivery from others."""
+        first = delivery.replaces and self._landed.slot(delivery.replaces)[0]
+        return {
+            "source_file_hash": file.file_hash,
+            "source_modified": file.modified,
+            "file_settings": self._stored_settings,
+            "path_values": delivery.marks.path_values,
+            "parent_batch_id": delivery.replaces and delivery.replaces.batch_id,
+            "first_batch_id": first and (first.first_batch_id or first.batch_id),
+            "joins_batch_id": delivery.joins and delivery.joins.batch_id,
+            "keeps_decisions": delivery.keeps_decisions,
+            "known_by": self._known_by,
+            "last_with_name": self._landed.last_with_name(file.name),
+            "last_alike": self._landed.last_alike(file.file_hash, delivery.marks),
+        }
+
+    def _as_before(self, file: Offer, own: Manifest, marks: Marks) -> Delivery | Skipped:
+        if (missed := self._missed(own)) and file.extends(missed):
+            return Delivery(marks, missed, keeps_decisions=True, joins=self._landed.slot(own)[0])
+        return self._as_known(file, own, marks, is_that_file=True)
+
+    def _under_another_name(self, file: Offer, marks: Marks, same_bytes: list[Manifest]) -> Delivery | Skipped | None:
+        original = None
+        for batch in same_bytes:
+            is_alike = self._is_alike(self._landed.name(batch), marks)
+            if is_alike is False:
+                continue
+            are_bytes_enough = is_alike and self._known_by != "name"
+            for name, modified in self._places(batch):
+                is_same = are_bytes_enough or _is_same_time(file.modified, modified, batch)
+                if is_same and name != file.name and not self._folder.holds(name, file.file_hash):
+                    return self._as_known(file, batch, marks, is_that_file=False)
+            original = original or (batch if are_bytes_enough else None)
+        return original and self._skip(file.name, original)
+
+    def _as_known(self, file: Offer, batch: Manifest, marks: Marks, is_that_file: bool) -> Delivery | Skipped:
+        """The file is this batch's, perhaps renamed. It lands only to be read by other settings."""
+        newest = self._landed.newest_reading(batch)
+        if newest is None:
+            return self._skip(file.name, batch)
+        # To rename a discarded file, and not just to move it, is how one asks for it under corrected settings.
+        is_asked_for = not is_that_file and file.name.rpartition("/")[2] != newest.source_file.rpartition("/")[2]
+        if self._is_misread(newest) and (is_asked_for or newest.batch_id not in self._landed.discarded):
+            return Delivery(marks, newest, is_read_again=True, keeps_decisions=True)
+        self._landed.sight(file.name, newest, file.modified)
+        return self._skip(file.name, newest)
+
+    def _marks(self, name: str, modified: int | None) -> Marks:
+        as_of = self._date_in(name, self._settings.as_of_format) if self._settings.as_of_format else None
+        return Marks(self._known_by, as_of, modified, {})
+
+    def _is_alike(self, name: str, marks: Marks) -> bool | None:
+        """Whether that name gives the same date and values. None if it has no date of today's form."""
+        with suppress(Unreadable):
+            return self._marks(name, marks.modified) == marks
         return None
 
-    def parent(self, name: str, file_hash: str) -> str | None:
-        """The batch that a file which is not skipped replaces."""
-        if "as_of_format" in self._settings and name in self._latest:
-            return self._latest[name].batch_id
-        read_otherwise = (item.batch_id for item in self._same_bytes(name, file_hash))
-        return next((batch_id for batch_id in read_otherwise if batch_id not in self._discarded), None)
+    def _places(self, batch: Manifest) -> Iterator[tuple[str, int | None]]:
+        """Each name and time at which the batch's file was seen."""
+        name, seen = self._landed.name(batch), self._sightings.get(batch.batch_id, {})
+        if batch.source_modified is not None or name not in seen:
+            yield name, batch.source_modified
+        yield from seen.items()
 
-    def _same_bytes(self, name: str, file_hash: str) -> list[Manifest]:
-        """A snapshot says something new under another name or after other content; an increment does not."""
-        latest = self._latest.get(name)
-        own = [latest] if latest and latest.source_file_hash == file_hash else []
-        others = [] if self._is_full else reversed(self._by_hash.get(file_hash, []))
-        return [item for item in (*own, *others) if item.batch_id not in self._replaced]
+    @cached_property
+    def _sightings(self) -> Mapping[str, Mapping[str, int | None]]:
+        by_batch: dict[str, dict[str, int | None]] = defaultdict(dict)
+        for name, seen in self._landed.sightings.items():
+            by_batch[seen.batch_id][name] = seen.modified
+        return by_batch
+
+    def _missed(self, own: Manifest) -> Manifest | None:
+        """A batch that is back from a backup, and that the file may have grown from while it was missing."""
+        missed = self._landed.missed_by(own) if self._is_incremental else None
+        return missed if missed and own.batch_id not in self._landed.discarded else None
+
+    def _is_misread(self, batch: Manifest) -> bool:
+        return batch.file_settings != self._stored_settings
+
+    def _skip(self, name: str, batch: Manifest) -> Skipped:
+        under = "" if self._landed.name(batch) == name else f" from {batch.source_file}"
+        fate = ", which was discarded" if batch.batch_id in self._landed.discarded else ""
+        return Skipped(name, f"already landed{under} as batch {batch.batch_id}{fate}", True)
+
+
+def _known_by(entity: Entity, settings: FileSettings) -> KnownBy:
+    if settings.as_of_format:
+        return "date"
+    if entity.load_type == "full":
+        return "name"
+    return "bytes_once" if entity.rules is None or entity.rules.strategy == "append" else "bytes"
+
+
+def _is_same_time(now: int | None, then: int | None, batch: Manifest) -> bool:
+    if now is None:
+        return False
+    if then is None:  # Format 1 kept no time. A file that is older than the batch cannot be a later delivery.
+        return now <= batch.ingestion_at.replace(tzinfo=UTC).timestamp() * _SECOND
+    # Archives and some file systems keep whole seconds, or every other one.
+    return now == then or (not (now % _SECOND and then % _SECOND) and abs(now - then) < 2 * _SECOND)

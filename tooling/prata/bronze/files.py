@@ -1,33 +1,39 @@
 """Lands an entity's files, one batch each."""
 
 import errno
-import hashlib
-from collections.abc import Iterator
-from functools import cached_property
-from pathlib import Path
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from prata.bronze import store
-from prata.bronze.as_of import as_of_in_name
-from prata.bronze.deliveries import Deliveries
+from prata.bronze import carried, growth, store
+from prata.bronze.deliveries import Deliveries, Delivery, Offer
 from prata.bronze.environment import expand_variables
+from prata.bronze.landed import Landed
 from prata.bronze.limits import Unreadable
-from prata.bronze.locations import SourceFile, local_files, without_credentials
-from prata.bronze.manifest import reduced_header
+from prata.bronze.listing import Changing, Listing, Opened
+from prata.bronze.locations import SourceFile, local_files, present_names, without_credentials
+from prata.bronze.manifest import Manifest, reduced_header
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.results import IngestProblem, Outcome, Skipped
+from prata.contract.durations import format_duration
 from prata.contract.model import Entity, FileSource
 from prata.project import Project
+from prata.support import clock
 from prata.support.errors import ExitStatus, PrataError, RetryableError
 
 if TYPE_CHECKING:
     from prata.bronze.writer import BatchWriter
 
-_CHANGING = "it changed while it was read, and waits for the next run"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def land_files(project: Project, entity: Entity, source: FileSource, load_id: str) -> Iterator[Outcome]:
+def land_files(
+    project: Project, entity: Entity, source: FileSource, load_id: str, only_again: bool = False
+) -> Iterator[Outcome]:
+    """`only_again` leaves out all but the files that changed settings send round again."""
     pattern = expand_variables(source.path, entity.place)
     if "://" in pattern:
         from prata.bronze.remote import remote_files
@@ -41,11 +47,7 @@ def land_files(project: Project, entity: Entity, source: FileSource, load_id: st
         )
         return
     with store.locked(project, entity):
-        landing = _Landing(project, entity, source, load_id)
-        for file in sorted(files, key=lambda item: landing.deliveries.order(item.name)):
-            yield landing.take(file)
-        if landing.hashes != landing.saved_hashes:
-            store.save_hashes(project, entity, landing.hashes)
+        yield from _Landing(project, entity, source, load_id, files, only_again).take_all()
 
 
 def known_names(entity: Entity) -> frozenset[str]:
@@ -56,13 +58,23 @@ def known_names(entity: Entity) -> frozenset[str]:
 
 
 class _Landing:
-    def __init__(self, project: Project, entity: Entity, source: FileSource, load_id: str) -> None:
-        self._project, self._entity, self._source, self._load_id = project, entity, source, load_id
-        self._settings = source.settings.stored
-        self.deliveries = Deliveries(store.read_manifests(project, entity), self._settings, entity.load_type == "full")
-        self.saved_hashes = store.read_hashes(project, entity)
-        self.hashes: dict[str, str] = {}
-        """By name and stamp, to spare unchanged files a second read."""
+    def __init__(
+        self,
+        project: Project,
+        entity: Entity,
+        source: FileSource,
+        load_id: str,
+        files: Sequence[SourceFile],
+        only_again: bool,
+    ) -> None:
+        self._project, self._entity, self._load_id, self._only_again = project, entity, load_id, only_again
+        self._settings = source.settings
+        self._listing = Listing(files, store.read_hashes(project, entity))
+        self._saved_sightings = store.read_sightings(project, entity)
+        manifests = store.read_manifests(project, entity)
+        old_names = (item.source_file for item in manifests if item.format_version == 1)
+        self._landed = Landed(manifests, self._saved_sightings, present_names(old_names, self._listing.files))
+        self._deliveries = Deliveries(entity, source.settings, self._landed, self._listing)
         self._delayed: str | None = None
         """A sound file that could not land. Were a later one to overtake it, the older data would win."""
         self._started = 0
@@ -73,73 +85,138 @@ class _Landing:
 
         return BatchWriter(self._project, self._entity, self._load_id)
 
-    def take(self, file: SourceFile) -> Outcome:
+    @cached_property
+    def _line_ends(self) -> Counter[bool | None]:
+        return Counter(batch.source_ends_line for batch in self._landed.batches.values())
+
+    def take_all(self) -> Iterator[Outcome]:
+        listing, others = self._listing, []
+        for name in sorted(listing.files):
+            if skipped := self._unchanged(listing.files[name]):
+                yield skipped
+            else:
+                others.append(name)
+        if others[1:]:
+            from prata.bronze.name_order import in_order
+
+            others = in_order(others, self._entity.locale)
+            listing.changed = {name for name in others if self._landed.under(name)}
+        for name in others:
+            listing.changed.discard(name)
+            yield from self._take_or_report(listing.files[name])
+        if listing.hashes != listing.saved_hashes:
+            store.save_hashes(self._project, self._entity, listing.hashes)
+        if self._landed.sightings != self._saved_sightings:
+            store.save_sightings(self._project, self._entity, self._landed.sightings)
+        for batch in carried.left_behind(self._landed):
+            carried.carry(self._writer, self._landed, batch, store.parts(self._project, self._entity, batch.batch_id))
+
+    def _unchanged(self, file: SourceFile) -> Skipped | None:
+        with suppress(OSError):  # It is reported in the file's turn.
+            if file_hash := self._listing.known_hash(file.name, file.listed_stamp()):
+                return self._deliveries.unchanged(file.name, file_hash, file.modified())
+        return None
+
+    def _take_or_report(self, file: SourceFile) -> Sequence[Outcome]:
         try:
-            return self._take(file)
-        except Unreadable as error:
-            return IngestProblem(f"{file.name} cannot be read: {error}")
-        except PrataError as error:
-            if isinstance(error, store.Unwritable | RetryableError):
-                self._delayed = self._delayed or file.name
-            return IngestProblem(str(error), error.status)
-        except MemoryError:
-            return IngestProblem(f"{file.name} cannot be read: memory ran out. Send it as CSV, or in smaller files.")
+            with Opened(file, self._listing) as opened:
+                return self._take(opened)
+        except Changing:
+            self._delayed = self._delayed or file.name
+            return [Skipped(file.name, "it changed while it was read, and waits for the next run")]
         except FileNotFoundError:
-            return Skipped(file.name, "it was moved away while it was read")
-        except OSError as error:
-            if error.errno in _NO_ROOM:
-                self._delayed = self._delayed or file.name
-            return IngestProblem(f"{file.name} cannot be read: {error.strerror or error}. Mend that and run again.")
+            return [Skipped(file.name, "it was moved away while it was read")]
         except Exception as error:  # Damaged bytes can make a parser raise anything, and the other files must land.
-            cause = f"an unforeseen {type(error).__name__}"
-            return IngestProblem(f"{file.name} cannot be read: it caused {cause}. Save it again, or remove it.")
+            if isinstance(error, store.Unwritable | RetryableError) or getattr(error, "errno", None) in _NO_ROOM:
+                self._delayed = self._delayed or file.name
+            return [_problem(file.name, error)]
 
-    def _take(self, file: SourceFile) -> Outcome:
-        key = f"{file.name} {file.listed_stamp()}"
-        if file_hash := self.saved_hashes.get(key):
-            self.hashes[key] = file_hash
-            if skipped := self.deliveries.skip(file.name, file_hash):
-                return skipped
-        stamp, is_settled = file.listed_stamp(), file.is_settled()
-        with file.on_disk() as path:
-            with path.open("rb") as stream:
-                file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
-            if file.stamp() != stamp:
-                return Skipped(file.name, _CHANGING)
-            if is_settled:
-                self.hashes[f"{file.name} {stamp}"] = file_hash
-            try:
-                return self.deliveries.skip(file.name, file_hash) or self._land(file, path, stamp, file_hash)
-            except Unreadable:
-                if file.stamp() != stamp:
-                    return Skipped(file.name, _CHANGING)
-                raise
+    def _take(self, opened: Opened) -> Sequence[Outcome]:
+        name = opened.file.name
+        offer = Offer(name, opened.file_hash, opened.file.modified(), partial(self._extends, opened))
+        delivery = self._deliveries.judge(offer)
+        if isinstance(delivery, Skipped):
+            return [delivery]
+        if not delivery.is_read_again:  # One that keeps its place overtakes none.
+            if self._only_again:
+                return []
+            if waiting := self._waiting(offer):
+                return [waiting]
+        try:
+            landed = self._land(opened, offer, delivery)
+        except Unreadable:
+            opened.check_unchanged()
+            raise
+        return [landed, *self._warnings(landed)] if isinstance(landed, Manifest) else [landed]
 
-    def _land(self, file: SourceFile, path: Path, stamp: str, file_hash: str) -> Outcome:
+    def _extends(self, opened: Opened, batch: Manifest) -> bool:
+        def last_line() -> int:
+            from prata.bronze.lookup import rows_of
+
+            last = rows_of(store.parts(self._project, self._entity, batch.batch_id), [batch.record_count])
+            return last[0]["_metadata_source_line"] or 0 if last else 0
+
+        return growth.extends(opened.path, batch, last_line)
+
+    def _waiting(self, offer: Offer) -> Skipped | None:
+        if self._delayed:
+            return Skipped(offer.name, f"it waits for {self._delayed}, so that the files land in order")
+        if (least := self._settings.min_age) and offer.modified is not None:
+            age = clock.now().replace(tzinfo=UTC).timestamp() - offer.modified / 1e9
+            if age < least.total_seconds():
+                self._delayed = offer.name
+                return Skipped(offer.name, f"it waits until it has not changed for {format_duration(least)} (min_age)")
+        return None
+
+    def _land(self, opened: Opened, offer: Offer, delivery: Delivery) -> Manifest | Skipped:
         from prata.bronze.readers.formats import read_file
 
-        if self._delayed:
-            return Skipped(file.name, f"it waits for {self._delayed}, so that the files land in order")
-        settings = self._source.settings
-        as_of = as_of_in_name(file.name, settings.as_of_format) if settings.as_of_format else None
         self._started += 1
         if self._started <= 10 or self._started % 100 == 0:
-            self._project.progress(f"{self._entity.id}: landing {file.name}")
-        request = ReadRequest(settings, known_names(self._entity), store.scratch_folder(self._project, self._entity))
-        with self._writer.stage(file.name, as_of) as batch:
+            self._project.progress(f"{self._entity.id}: landing {offer.name}")
+        scratch = store.scratch_folder(self._project, self._entity)
+        request = ReadRequest(self._settings, known_names(self._entity), scratch)
+        with self._writer.stage(offer.name, *delivery.times) as batch:
             has_header = False
-            for records in read_file(path, file.name, request):
+            for records in read_file(opened.path, offer.name, request):
                 batch.add(records)
                 has_header = True
-            if file.stamp() != stamp:
-                return Skipped(file.name, _CHANGING)
-            parent = self.deliveries.parent(file.name, file_hash)
+            size, ends_line = opened.path.stat().st_size, growth.ends_line(opened.path, request.found.get("format"))
+            opened.check_unchanged()
             if not has_header:
-                if self._entity.load_type == "full" or parent:
+                if self._entity.load_type == "full" or delivery.replaces:
                     raise Unreadable("it is empty, without even a header. Have it sent again, or remove it.")
-                return Skipped(file.name, "it is empty")
+                return Skipped(offer.name, "it is empty")
             manifest = batch.commit(
-                source_file_hash=file_hash, parent_batch_id=parent, file_settings=self._settings, read_as=request.found
+                # Killed in between, a run leaves decisions on a batch that never appears, which have no effect.
+                partial(carried.carry, self._writer, self._landed) if delivery.keeps_decisions else None,
+                source_size=size,
+                source_ends_line=ends_line,
+                read_as=request.found,
+                **self._deliveries.manifest_fields(offer, delivery),
             )
-        self.deliveries.add(manifest)
+        self._line_ends[ends_line] += 1
+        self._landed.add(manifest)
         return manifest
+
+    def _warnings(self, landed: Manifest) -> Iterator[IngestProblem]:
+        with_end, without = self._line_ends[True], self._line_ends[False] - 1
+        if landed.source_ends_line is False and with_end and with_end >= without:
+            yield IngestProblem(
+                f"{landed.source_file} lacks the final line end that the earlier files of {self._entity.id} had, so its"
+                " last record may be cut short. If it was still being written, set `file.min_age`.",
+                ExitStatus.DONE,
+            )
+
+
+def _problem(name: str, error: Exception) -> IngestProblem:
+    if isinstance(error, Unreadable):
+        return IngestProblem(f"{name} cannot be read: {error}")
+    if isinstance(error, PrataError):
+        return IngestProblem(str(error), error.status)
+    if isinstance(error, MemoryError):
+        return IngestProblem(f"{name} cannot be read: memory ran out. Send it as CSV, or in smaller files.")
+    if isinstance(error, OSError):
+        return IngestProblem(f"{name} cannot be read: {error.strerror or error}. Mend that and run again.")
+    cause = f"an unforeseen {type(error).__name__}"
+    return IngestProblem(f"{name} cannot be read: it caused {cause}. Save it again, or remove it.")

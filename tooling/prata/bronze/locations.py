@@ -5,7 +5,7 @@ import glob
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ _SYSTEM_FILES = ("thumbs.db", "desktop.ini", "_success")
 class SourceFile(Protocol):
     @property
     def name(self) -> str:
-        """From the project's root, or a URL without credentials."""
+        """From the project's root, unless `path` is absolute and leads out of it; or a URL without credentials."""
 
     def stamp(self) -> str:
         """Changes when the content does."""
@@ -29,6 +29,9 @@ class SourceFile(Protocol):
     def is_settled(self) -> bool:
         """Whether a change from now on is sure to change the stamp."""
 
+    def modified(self) -> int | None:
+        """Nanoseconds since 1970, as of the last stamp. Some servers say only when the file is downloaded, or never."""
+
     def on_disk(self) -> AbstractContextManager[Path]: ...
 
 
@@ -37,20 +40,24 @@ def is_passed_over(name: str) -> bool:
     return base.startswith((".", "~$")) or base.endswith(_UNFINISHED) or base in _SYSTEM_FILES
 
 
-@dataclass(frozen=True)
+@dataclass
 class LocalFile:
     name: str
     path: str
+    status: os.stat_result | None = None
 
     def stamp(self) -> str:
-        status = os.stat(self.path)
+        status = self.status = os.stat(self.path)
         return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
     listed_stamp = stamp
 
+    def modified(self) -> int:
+        return (self.status or os.stat(self.path)).st_mtime_ns
+
     def is_settled(self) -> bool:
         """Two writes within one tick of the file system's clock have the same times."""
-        changed = os.stat(self.path).st_ctime_ns
+        changed = (self.status or os.stat(self.path)).st_ctime_ns
         tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
         return time.time_ns() - changed > tick
 
@@ -67,8 +74,29 @@ def local_files(root: Path, pattern: str, outside: Path) -> list[SourceFile]:
     # Paths stay text: with thousands of old files, making a Path of each costs more than all the rest.
     inside, excluded = os.path.join(root, ""), os.path.join(outside, "")
     found = {os.path.normpath(os.path.join(inside, item)) for item in glob.glob(pattern, root_dir=root, recursive=True)}
-    files = (LocalFile(_name(path.removeprefix(inside)), path) for path in found if not path.startswith(excluded))
+    is_absolute = Path(pattern).is_absolute()
+
+    def named(path: str) -> LocalFile:
+        is_plain = is_absolute or path.startswith(inside)
+        return LocalFile(_name(path.removeprefix(inside) if is_plain else os.path.relpath(path, root)), path)
+
+    files = (named(path) for path in found if not path.startswith(excluded))
     return [file for file in files if not is_passed_over(file.name) and os.path.isfile(file.path)]
+
+
+def present_names(stored: Iterable[str], listed: Iterable[str]) -> dict[str, str]:
+    """Format 1 named `../inbox/a.csv` by its absolute path, wherever that was then, and left some URLs their query."""
+    by_ending = {re.sub(r"^(\.\./)+", "", name): name for name in listed if name.startswith("../")}
+    found = {}
+    for name in stored:
+        if name.startswith(("http://", "https://")):
+            from prata.bronze.remote.names import url_name
+
+            found[name] = url_name(name)
+        elif by_ending and re.match("([A-Za-z]:)?/", name):
+            endings = (name[slash.end() :] for slash in re.finditer("/", name))
+            found[name] = next((by_ending[ending] for ending in endings if ending in by_ending), name)
+    return found
 
 
 def _name(path: str) -> str:

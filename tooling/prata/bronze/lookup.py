@@ -1,6 +1,6 @@
 """Single records of a landed batch, by row number."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,18 +26,23 @@ def look_up(
     project: Project, entity: Entity, manifest: Manifest, row_numbers: Collection[int]
 ) -> dict[int, LandedRecord]:
     found = {}
-    for part in store.parts(project, entity, manifest.batch_id):
-        for row in _rows(part, row_numbers):
-            cells = {column.name: row[column.name] for column in manifest.columns}
-            typed = frozenset((row["_metadata_typed"] or "").split("|"))
-            found[row["_metadata_row_number"]] = LandedRecord(manifest, cells, typed, row["_metadata_malformed"])
+    for row in rows_of(store.parts(project, entity, manifest.batch_id), row_numbers):
+        cells = {column.name: row[column.name] for column in manifest.columns}
+        typed = frozenset((row["_metadata_typed"] or "").split("|"))
+        found[row["_metadata_row_number"]] = LandedRecord(manifest, cells, typed, row["_metadata_malformed"])
     return found
 
 
-def _rows(part: str, row_numbers: Collection[int]) -> list[dict[str, Any]]:
+def rows_of(parts: Iterable[str], row_numbers: Collection[int] | None = None) -> list[dict[str, Any]]:
+    """With all their stored columns."""
+    return [row for part in parts for row in _rows(part, row_numbers)]
+
+
+def _rows(part: str, row_numbers: Collection[int] | None) -> list[dict[str, Any]]:
+    filters = None if row_numbers is None else [("_metadata_row_number", "in", list(row_numbers))]
     try:
         with store.open_part(part) as file:
-            table = pq.read_table(file, filters=[("_metadata_row_number", "in", list(row_numbers))], use_threads=False)
+            table = pq.read_table(file, filters=filters, use_threads=False)
     except ValueError:
         raise DataError(f"{part} is damaged. Restore it from a backup, or discard its batch.") from None
     return list(table.to_pylist())

@@ -15,6 +15,7 @@ from prata.contract.naming import reduce_name
 FORMAT_VERSION = 2
 LANDED = "BRONZE_PROCESSED"
 BatchKind = Literal["data", "correction", "acceptance", "discard"]
+KnownBy = Literal["date", "name", "bytes", "bytes_once"]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,9 @@ class Manifest:
     status: str = LANDED
     source_file: str = ""
     source_file_hash: str = ""
+    source_size: int | None = None
+    source_modified: int | None = None
+    source_ends_line: bool | None = None
     ingestion_at: datetime
     as_of: datetime
     record_count: int = 0
@@ -51,6 +55,15 @@ class Manifest:
     file_settings: Mapping[str, str | int] = field(default_factory=dict)
     read_as: Mapping[str, str | int] = field(default_factory=dict)
     cursor: Mapping[str, str] = field(default_factory=dict)
+    passed_over: Mapping[str, int] = field(default_factory=dict)
+    path_values: Mapping[str, str] = field(default_factory=dict)
+    first_batch_id: str | None = None
+    joins_batch_id: str | None = None
+    keeps_decisions: bool = False
+    copy_of: str | None = None
+    known_by: KnownBy | None = None
+    last_with_name: str | None = None
+    last_alike: str | None = None
 
     def to_json(self) -> str:
         content = vars(self) | {
@@ -62,13 +75,18 @@ class Manifest:
 
 
 _FIELDS = {item.name for item in fields(Manifest)}
-_SHAPES = {"source_file": str, "source_file_hash": str, "record_count": int, "file_settings": dict, "cursor": dict}
+_SHAPES = {
+    **dict.fromkeys(("source_file", "source_file_hash", "last_with_name", "last_alike"), str),
+    **dict.fromkeys(("parent_batch_id", "first_batch_id", "joins_batch_id"), str),
+    **dict.fromkeys(("record_count", "source_size", "source_modified"), int),
+    **dict.fromkeys(("file_settings", "cursor"), dict),
+}
 _COLUMN_FIELDS = itemgetter("header", "reduced", "name")
 
 
 def parse_manifest(content: Mapping[str, Any], batch_id: str) -> Manifest:
     """Raises KeyError, TypeError or ValueError if it is damaged. The folder's name is the batch's identity."""
-    known = {name: value for name in _FIELDS if (value := content.get(name)) is not None}
+    known = {name: value for name, value in content.items() if value is not None and name in _FIELDS}
     for name, shape in _SHAPES.items():
         if name in known and not isinstance(known[name], shape):
             raise TypeError(f"{name} has the wrong type")

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from prata.bronze.landed import Sighting
 from prata.bronze.manifest import FORMAT_VERSION, Manifest, parse_manifest
 from prata.contract.model import Entity
 from prata.locking import holding
@@ -23,6 +24,7 @@ from prata.support.errors import DataError, UsageError
 MANIFEST_FILE = "manifest.json"
 _STAGING_FOLDER = ".staging"
 _HASHES_FILE = ".hashes.json"
+_SIGHTINGS_FILE = ".sightings.json"
 
 
 class Unwritable(DataError):
@@ -131,6 +133,35 @@ def save_hashes(project: Project, entity: Entity, hashes: Mapping[str, str]) -> 
 
 def unlanded_file(project: Project, entity: Entity) -> Path:
     return entity_folder(project, entity) / ".unlanded.json"
+
+
+def read_sightings(project: Project, entity: Entity) -> dict[str, Sighting]:
+    try:
+        stored = json.loads((entity_folder(project, entity) / _SIGHTINGS_FILE).read_bytes())
+        return {name: Sighting(*fields) for name, fields in stored.items()}
+    except (OSError, AttributeError, TypeError, ValueError):
+        return {}
+
+
+def save_sightings(project: Project, entity: Entity, sightings: Mapping[str, Sighting]) -> None:
+    with suppress(OSError):  # The next run sees the same files again.
+        scratch_folder(project, entity).mkdir(exist_ok=True)
+        staged = scratch_folder(project, entity) / _SIGHTINGS_FILE
+        staged.write_text(json.dumps(sightings))
+        staged.replace(entity_folder(project, entity) / _SIGHTINGS_FILE)
+
+
+def lend_batches(project: Project, entity: Entity, trial: Project) -> None:
+    """Makes the entity's batches appear in a throwaway Bronze too, where more can be landed."""
+    source, target = entity_folder(project, entity).absolute(), entity_folder(trial, entity)
+    target.mkdir(parents=True)
+    for batch_id in batch_ids(project, entity):
+        try:
+            (target / batch_id).symlink_to(source / batch_id, target_is_directory=True)
+        except OSError:  # Windows lets few users make links.
+            shutil.copytree(source / batch_id, target / batch_id)
+    save_hashes(trial, entity, read_hashes(project, entity))
+    save_sightings(trial, entity, read_sightings(project, entity))
 
 
 def new_load_id() -> str:

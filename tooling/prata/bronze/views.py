@@ -25,7 +25,8 @@ MANIFEST_TYPES = {
     "reason": "varchar",
     "accepted_invalid_count": "bigint",
     "whole_batch": "boolean",
-    **dict.fromkeys(("file_settings", "read_as", "cursor"), "json"),
+    **dict.fromkeys(("file_settings", "read_as", "cursor", "passed_over", "path_values"), "json"),
+    **dict.fromkeys(("source_size", "source_modified"), "bigint"),
 }
 
 

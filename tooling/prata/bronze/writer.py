@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -47,10 +47,13 @@ class BatchWriter:
             return batch.commit(**fields)
 
     @contextmanager
-    def stage(self, source_file: str, as_of: datetime | None = None) -> Iterator["StagedBatch"]:
-        """Unless it is committed, the batch leaves nothing behind."""
+    def stage(
+        self, source_file: str, as_of: datetime | None = None, ingestion_at: datetime | None = None
+    ) -> Iterator["StagedBatch"]:
+        """Unless it is committed, the batch leaves nothing behind. Both times are by default the present."""
         moment = self._last_landing = max(clock.now(), self._last_landing + _TICK)
-        batch = StagedBatch(self, f"{moment:{_ID_TIME}}_{secrets.token_hex(3)}", source_file, moment, as_of or moment)
+        batch_id = f"{moment:{_ID_TIME}}_{secrets.token_hex(3)}"
+        batch = StagedBatch(self, batch_id, source_file, ingestion_at or moment, as_of or moment)
         try:
             yield batch
         finally:
@@ -86,7 +89,8 @@ class StagedBatch:
         self.record_count += len(records)
         self._has_typed_cells |= records.typed is not None and records.typed.null_count < len(records)
 
-    def commit(self, **fields: Any) -> Manifest:
+    def commit(self, first: Callable[[Manifest, list[str]], None] | None = None, **fields: Any) -> Manifest:
+        """`first` is given the finished batch and its parts, to write what must be there when the batch appears."""
         entity = self._writer.entity
         manifest = Manifest(
             batch_id=self._batch_id,
@@ -109,6 +113,8 @@ class StagedBatch:
             if manifest.kind != "data":  # So that `part-*.parquet` finds the data alone.
                 parts = [path.rename(path.with_name(f"{manifest.kind}-{path.name}")) for path in parts]
             manifest.parts = [_described(path) for path in parts]
+            if first:
+                first(manifest, list(map(str, parts)))
             store.publish(self._writer.project, entity, manifest, parts)
         return manifest
 

@@ -78,6 +78,10 @@ def _not_loaded(batches: int) -> str:
 def _plan_lines(plan: "Plan") -> Iterator[str]:
     if plan.error:
         return
+    if plan.read_again:
+        names = ", ".join(plan.read_again[:5]) + (", ..." if plan.read_again[5:] else "")
+        yield f"the `file` settings change, so {counted(len(plan.read_again), 'file')} would be read again: {names}"
+    yield from (f"would not land again: {problem}" for problem in plan.unreadable)
     yield from (f"column {change}" for change in plan.column_changes)
     by_column = ", ".join(f"{name} in {count:,}" for name, count in plan.changed_by_column.items())
     rows = f"{plan.rows_added:,} added, {plan.rows_removed:,} removed, {plan.rows_changed:,} changed"

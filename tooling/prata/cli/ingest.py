@@ -54,7 +54,9 @@ def _print_files(result: "IngestResult") -> None:
             rows_as = f"{counted(manifest.record_count, 'row')}, as batch {manifest.batch_id}"
             line = manifest.read_as.get("header_line", 1)
             header = f" (header on line {line})" if line != 1 else ""
-            say(f"{result.entity}: landed {manifest.source_file}{header}, {rows_as}{replaces}")
+            passed = ", ".join(f"{kind}: {count:,}" for kind, count in manifest.passed_over.items())
+            others = f"; lines that are no records ({passed}) were passed over" if passed else ""
+            say(f"{result.entity}: landed {manifest.source_file}{header}, {rows_as}{replaces}{others}")
     known = [item for item in result.skipped if item.is_landed]
     unchanged = [item for item in known if _UNCHANGED.fullmatch(item.why)]
     together = set(known if len(known) > _MOST_LINES else unchanged if unchanged[1:] else ())

@@ -90,7 +90,8 @@ class _Story:
         batch = self.batches[record["_origin"]]
         if batch["is_withdrawn"]:
             reason = next(
-                d["reason"] for d in self.decisions.values() if d["whole_batch"] and d["_origin"] == batch["origin"]
+                (d["reason"] for d in self.decisions.values() if d["whole_batch"] and d["_origin"] == batch["origin"]),
+                "it repeats a batch that was restored",
             )
             return "discarded", f"its batch was withdrawn ({reason})"
         if batch.get("is_replaced"):

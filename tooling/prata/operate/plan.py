@@ -11,6 +11,7 @@ from prata.engines.base import QueryError
 from prata.generate.files import has_own_nodes
 from prata.generate.model_rules import model_rules
 from prata.generate.rules import transformation_version
+from prata.operate.trial import Trial, reading_again
 from prata.project import Project
 from prata.quality.privacy import without_values
 
@@ -42,6 +43,9 @@ class Plan:
     downstream: tuple[str, ...] = ()
     warning: str | None = None
     error: str | None = None
+    read_again: tuple[str, ...] = ()
+    """The files that changed `file` settings would land again. All the other figures are with them."""
+    unreadable: tuple[str, ...] = ()
 
     @property
     def changes_table(self) -> bool:
@@ -50,8 +54,11 @@ class Plan:
 
 def plan_entities(project: Project, entities: Sequence[Entity]) -> tuple[Plan, ...]:
     silver = [entity for entity in entities if entity.rules]
+    plans = []
     with open_macros(project) as macros:
-        plans = [_plan(project, macros, entity) for entity in silver]
+        for entity in silver:
+            with reading_again(project, entity) as trial:
+                plans.append(_plan(project, macros, entity, trial))
     affected = [
         entity.model_name for entity, plan in zip(silver, plans, strict=True) if plan.changes_table or plan.held_batches
     ]
@@ -62,32 +69,48 @@ def plan_entities(project: Project, entities: Sequence[Entity]) -> tuple[Plan, .
     )
 
 
-def _plan(project: Project, macros: Macros, entity: Entity) -> Plan:
+def _plan(project: Project, macros: Macros, entity: Entity, trial: Trial) -> Plan:
     project.progress(f"trying the contract of {entity.id} on its Bronze")
     try:
-        rebuild = macros.call("prata_rebuild_aside", rules=model_rules(entity))
-        rows = _row_changes(macros, rebuild["tables"][0])
+        rebuild = macros.call("prata_rebuild_aside", rules=model_rules(entity) | {"trial_bronze": trial.bronze_root})
+        rows = _row_changes(macros, rebuild["tables"][0], trial)
     except QueryError as error:
         return Plan(entity.id, error=without_values(str(error)))
     batches, loaded, wanted = rebuild["batches"], rebuild["loaded_version"], transformation_version(entity)
     held = [batch for batch in batches if batch.get("reason") and not batch["is_replaced"]]
-    movements: dict[bool, list[Movement]] = {True: [], False: []}
-    for moved in rebuild["quarantine"]:
-        movements[moved["enters"]].append(Movement(moved["field"], moved["reason"], moved["records"]))
+    movements = _movements(rebuild["quarantine"], as_balance=bool(trial.files))
     return Plan(
         entity.id,
         loaded,
         wanted,
-        pending_batches=sum(not batch["former_outcome"] for batch in batches),
+        pending_batches=sum(not batch["former_outcome"] for batch in batches) - len(trial.files),
         column_changes=_column_changes(rebuild["tables"][0]),
         entering_quarantine=tuple(movements[True]),
         leaving_quarantine=tuple(movements[False]),
         held_batches=tuple(f"{_name(batch)}: {batch['reason']}: {batch['message']}" for batch in held),
-        released_batches=tuple(_name(b) for b in batches if b["former_reason"] and b["outcome"] == "accepted"),
+        released_batches=tuple(
+            _name(b) for b in batches if b["former_reason"] and (b["outcome"] == "accepted" or _gives_way(b))
+        ),
+        read_again=trial.files,
+        unreadable=trial.problems,
         needs_rule_change=loaded != wanted and any(batch["former_outcome"] == "accepted" for batch in held),
         warning=rebuild["warning"],
         **rows,
     )
+
+
+def _gives_way(batch: Mapping[str, Any]) -> bool:
+    return bool(batch["is_replaced"] and not batch["former_is_replaced"])
+
+
+def _movements(counts: Sequence[Mapping[str, Any]], as_balance: bool) -> dict[bool, list[Movement]]:
+    """A record that is read again and is as wrong as before leaves under one id and enters under another."""
+    records = {(item["enters"], item["field"], item["reason"]): item["records"] for item in counts}
+    movements: dict[bool, list[Movement]] = {True: [], False: []}
+    for (enters, column, reason), count in records.items():
+        if (moved := count - (records.get((not enters, column, reason), 0) if as_balance else 0)) > 0:
+            movements[enters].append(Movement(column, reason, moved))
+    return movements
 
 
 def _name(batch: Mapping[str, Any]) -> str:
@@ -107,11 +130,13 @@ def _column_changes(table: Mapping[str, Any]) -> tuple[str, ...]:
     )
 
 
-def _row_changes(macros: Macros, table: Mapping[str, Any]) -> dict[str, Any]:
+def _row_changes(macros: Macros, table: Mapping[str, Any], trial: Trial) -> dict[str, Any]:
     if not table["stored_columns"]:
         return {"rows_added": macros.fetch(f"select count(*) as added from {table['rebuilt']}")[0]["added"]}
     shared = [name for name in table["rebuilt_columns"] if name in table["stored_columns"]]
     columns = [name for name in shared if not name.startswith("_metadata_") or name.startswith("_metadata_valid_")]
+    if trial.stands_for:
+        table = {**table, "rebuilt": macros.call("prata_under_stored_ids", table=table, stands_for=trial.stands_for)}
     totals = macros.call("prata_compare", table=table, columns=columns)["totals"]
     return {
         "rows_added": totals["missing"],

@@ -118,6 +118,9 @@ class FileSettings:
     reader: str | None = key(
         text(_reader), "Your own Python, as module:function. It takes a binary stream and yields dicts."
     )
+    min_age: timedelta | None = key(
+        text(parse_duration), "How long a file must have been left unchanged before it lands, like 10m.", shapes=False
+    )
 
     @property
     def header_lines(self) -> tuple[int, ...]:
