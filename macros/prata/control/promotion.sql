@@ -58,7 +58,7 @@
    Before anything has landed there is nothing to promote, so a build of an empty warehouse goes through. #}
 {% macro prata_require_promotion(relation) %}
   {% if execute and flags.WHICH in ['build', 'run', 'retry'] %}
-    {% set node = graph.nodes.values() | selectattr('relation_name', 'eq', relation | string) | selectattr('config.meta.prata') | first %}
+    {% set node = graph.nodes.values() | selectattr('relation_name', 'eq', relation if relation is string else relation.render()) | selectattr('config.meta.prata') | first %}
     {% if not node %}
       {% do prata_stop('prata_require_promotion takes the ref() of an entity, and ' ~ relation ~ ' is not one.') %}
     {% endif %}
