@@ -3,7 +3,7 @@
     materialized='prata_quarantine', schema='quarantine', alias='records', tags=['prata_internal'],
     meta={'prata_target': target.name},
 ) }}
-
+{% do prata_settings() %}
 -- Each of these writes its rejected records here, in its own transaction.
 -- depends_on: {{ ref('comercial__clientes') }}
 -- depends_on: {{ ref('comercial__produtos') }}

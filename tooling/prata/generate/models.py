@@ -39,7 +39,7 @@ def quarantine_model(entities: Sequence[Entity]) -> str:
         "    materialized='prata_quarantine', schema='quarantine', alias='records', tags=['prata_internal'],",
         "    meta={'prata_target': target.name},",  # Tells `scan` which target dbt's artifacts are from.
         ") }}",
-        "",
+        "{% do prata_settings() %}",  # So that a wrong setting stops dbt as it parses.
         "-- Each of these writes its rejected records here, in its own transaction.",
         *(f"-- depends_on: {{{{ ref({jinja_literal(entity.model_name)}) }}}}" for entity in entities),
         "select * from quarantine.records",
