@@ -168,7 +168,7 @@ class _Body:
             yield self._read_mixed(block.decode(), lines, irregular, is_last)
 
     def _special_lines(self, block: bytes) -> list[int]:
-        """The positions of lines that may look regular, but to which the settings or the escapes give another reading."""
+        """The positions of lines that may look regular, but that a setting or an escape bears on."""
         found = []
         if self._has_escapes and b"\\" in block:
             found += [index for index, line in enumerate(block.splitlines()) if b"\\" in line]
