@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from support.project import ScratchProject
+from support.released import released_revision
 
 KEPT = Path(__file__).parent / "format_1"
 JANUARY, FEBRUARY = datetime(2026, 1, 1), datetime(2026, 2, 1)
@@ -22,7 +23,8 @@ def project(tmp_path_factory):
     root = tmp_path_factory.mktemp("format_1")
     shutil.copytree(KEPT, root, dirs_exist_ok=True)
     project = ScratchProject.init(root, locale=None)
-    project.prata("run")
+    with released_revision():
+        project.prata("run")
     return project
 
 
@@ -77,7 +79,7 @@ def test_the_hashes_that_users_may_have_stored_stay(project):
     )
 
 
-def test_an_upgrade_reprocesses_nothing(project):
+def test_under_the_same_revision_the_versions_stay(project):
     """These change only with RESULTS_REVISION, in a release that makes other rows from the same Bronze."""
     assert dict(project.rows("select entity, transformation_version from control.entities")) == {
         "clientes": "ecf97635aa2dc0ad",

@@ -7,7 +7,7 @@ import pytest
 
 from prata.dbt.macros import open_macros
 from support.parity import before_each_statement
-from support.released import Tables, unpack_released
+from support.released import Tables, released_revision, unpack_released
 
 
 def upgrade(macros, dying_after=None):
@@ -29,8 +29,9 @@ def upgrade(macros, dying_after=None):
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     project = unpack_released(tmp_path_factory.mktemp("interrupted"))
-    project.prata("generate")
-    return project
+    with released_revision():
+        project.prata("generate")
+        yield project
 
 
 def test_the_old_format_is_read_without_being_upgraded(project):

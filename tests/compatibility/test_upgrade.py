@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pytest
 
 from support.project import ScratchProject
-from support.released import Tables, unpack_released
+from support.released import Tables, released_revision, unpack_released
 
 ENTITIES = ("com.filiais", "com.precos", "com.vendas", "fin.tarifas", "fin.titulos")
 SHADOW = "control.shadow__com__precos"
@@ -44,7 +44,8 @@ def bronze(project):
 def by_dbt_build(tmp_path_factory):
     project = unpack_released(tmp_path_factory.mktemp("by_dbt_build"), checkout=True)
     before, old_bronze = Tables(project), bronze(project)
-    project.prata("generate")
+    with released_revision():
+        project.prata("generate")
     project.command("dbt", "build", expect=1)  # A batch is held.
     after = Tables(project)
     project.prata("ingest")
@@ -98,8 +99,8 @@ def test_what_meta_knew_stays(upgrade, table):
 
 
 @pytest.mark.parametrize("name", ENTITIES)
-def test_nothing_is_reprocessed(upgrade, name):
-    """Only a release that raises RESULTS_REVISION for an entity may take it off this list."""
+def test_under_the_same_revision_nothing_is_reprocessed(by_dbt_build, name):
+    upgrade = by_dbt_build
     domain, entity = name.split(".")
     for table in (LOADS, *STATE):
         # The fingerprint of a batch that is held for its columns has another form, and is renewed in place.
@@ -110,6 +111,15 @@ def test_nothing_is_reprocessed(upgrade, name):
     for table in (name, SHADOW) if name == "com.precos" else (name,):
         after, before = upgrade.both(table)
         assert after == before, table
+
+
+@pytest.mark.parametrize("name", ENTITIES)
+def test_a_new_revision_reprocesses_every_row(by_prata_run, name):
+    after, before = (
+        tables.rows(name, ["_metadata_transformation_version"]) for tables in (by_prata_run.after, by_prata_run.before)
+    )
+    assert len(after) == 1
+    assert not after & before
 
 
 def test_new_files_then_load_as_a_rebuild_would(by_prata_run, tmp_path):

@@ -22,6 +22,7 @@ from prata.generate.rules import transformation_version
 from prata.project import open_project
 from prata.support.packaged import SCHEMAS
 from support.contract_texts import EVERY_KEY, parse
+from support.released import released_revision
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ def test_the_schemas_that_validate_uses_are_fresh():
         assert (SCHEMAS / name).read_text(encoding="utf-8").endswith(content), "run `prata generate`"
 
 
+@released_revision()
 def test_versions_are_those_that_released_projects_store():
     entities = parse(EVERY_KEY).entities
     assert [transformation_version(entity) for entity in entities if entity.rules] == [

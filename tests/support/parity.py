@@ -6,6 +6,8 @@ from unittest import mock
 
 from prata.dbt.build import dbt_build
 from support.project import ScratchProject
+from support.stated_cells import STATED
+from support.value_reader import Typed
 
 _DATED = {
     "primary_key": ["id"],
@@ -55,10 +57,23 @@ _VALUES = {
         "cpf": {"transform": "cast(regexp_replace(value, '[.\\-]', '', 'g') as bigint)"},
     },
 }
+_STATED = _VALUES | {
+    "data_types": {"id": "integer"} | {name: kind for name, (kind, _, _) in STATED.items()},
+    "columns": {name: keys for name, (_, keys, _) in STATED.items() if keys},
+}
+_SUMMER = {
+    "write_strategy": "scd2",
+    "primary_key": ["id"],
+    "timezone": "Europe/Madrid",
+    "max_reject_percent": 100,
+    "data_types": {"id": "string", "v": "string", "ts": "timestamp"},
+    "columns": {"v": {"source": ["v", "w"]}},
+    "deduplication": {"order_by": ["ts desc"]},
+}
 _BOOKKEEPING = {"_metadata_processed_at", "_metadata_is_reprocess", "data_processamento", "processed_at"}
 _BOOKKEEPING |= {"silver_tech_load_id", "started_at", "finished_at", "duration_seconds"}
 LOADS = "control.control_silver_technical_loads"
-ENTITIES = STRATEGIES | {"cells": _VALUES}
+ENTITIES = STRATEGIES | {"cells": _VALUES, "stated": _STATED, "summer": _SUMMER}
 
 
 def on_target(project, target):
@@ -69,9 +84,10 @@ def load_dirty_batches(project):
     """In two runs, so that late rows meet stored ones. One batch is held. Returns the project on DuckDB."""
     project.contract(ENTITIES)
     project.write("models/marts/total.sql", "select count(*) as total from {{ ref('fin__merged') }}")
-    cells = [(name, cell) for name, listed in _CELLS.items() for cell in listed]
-    lines = (";".join([str(n), *(cell if name == of else "" for name in _CELLS)]) for n, (of, cell) in enumerate(cells))
-    project.deliver("cells", ";".join(["id", *_CELLS]), *lines)
+    _deliver_cells(project, "cells", _CELLS)
+    _deliver_cells(project, "stated", {name: cases for name, (_, _, cases) in STATED.items()})
+    second_pass = ["1;B;;2026-10-25T01:15:00Z", "1;;C;25/10/2026 02:45:30 +01", "2;A;B;2026-10-25", "3;A;A;2026-10-25"]
+    project.deliver("summer", "id;v;w;ts", *second_pass)
     twin = on_target(project, "dev")
 
     _deliver(project, _FIRST)
@@ -81,6 +97,7 @@ def load_dirty_batches(project):
         build_models(target, *(f"fin__{name}" for name in ENTITIES))
 
     _deliver(project, _LATE)
+    project.deliver("summer", "id;w;ts", "1;A;2026-10-25 02:45:30", "1;D;2026-10-25T02:00:00Z")
     project.deliver("appended", f"{_HEADER};extra", "1;A;U;2026-01-01;new", name="2026-01-04.csv")
     project.deliver("deduplicated", f"{_HEADER};extra", "1;A;U;2026-01-01;new", name="2026-01-04.csv")
     for target in (twin, project):
@@ -93,6 +110,15 @@ def build_models(project, *models):
     nodes = dbt_build(project.project, models, exclude=["resource_type:test"])
     failures = [node.message for node in nodes if node.failed]
     assert not failures, failures
+
+
+def _deliver_cells(project, entity, columns):
+    """A line for each cell of text."""
+    cells = [(name, cell) for name, listed in columns.items() for cell in listed if not isinstance(cell, Typed)]
+    lines = (
+        ";".join([str(n), *(cell if name == of else "" for name in columns)]) for n, (of, cell) in enumerate(cells)
+    )
+    project.deliver(entity, ";".join(["id", *columns]), *lines)
 
 
 def _deliver(project, files):

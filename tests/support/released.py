@@ -3,6 +3,7 @@
 import json
 import tarfile
 from collections import Counter
+from unittest import mock
 
 import duckdb
 
@@ -25,6 +26,11 @@ def unpack_released(root, checkout=False):
                 json.dumps({_here(root, key): item for key, item in json.loads(cache.read_text()).items()})
             )
     return ScratchProject(root, {"PRATA_NOW": AFTER_ITS_LAST_RUN})
+
+
+def released_revision():
+    """Holds RESULTS_REVISION at that of 0.1.0, under which the same rules must still have the same version."""
+    return mock.patch("prata.generate.rules.RESULTS_REVISION", 1)
 
 
 def _here(root, key):

@@ -8,7 +8,7 @@
   {% do return(prata_with_outcomes(prata_with_pending(prata_inspected(rules), 'none'))) %}
 {% endmacro %}
 
-{# For each batch and correction, the Bronze column that fills each Silver column. #}
+{# For each batch and correction, the Bronze columns that fill each Silver column. #}
 {% macro prata_column_sources(rules) %}
   {% set entity = prata_inspected(rules) %}
   {% set layouts = prata_layouts(entity) %}

@@ -33,6 +33,12 @@
   {% do return(prata_union(readings)) %}
 {% endmacro %}
 
+{# A timestamp as text that tells the two passes of a repeated hour apart; none for a column that has no such hour. #}
+{% macro prata_with_its_pass(entity, name) %}
+  {% do return("cast(%s as string) || case when %s is null then '' else ' after the clocks went back' end"
+    % (adapter.quote(name), entity.repeated_hours[name]) if name in entity.repeated_hours else none) %}
+{% endmacro %}
+
 {% macro prata_story_sql(entity, read, precedence) %}
   {#- The table may still be under another strategy. #}
   {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
@@ -41,8 +47,8 @@
   with ranked as (
     select
       _origin, _metadata_row_number, _correction, _is_deleted, _errors,
-      {% for name, direction in precedence %}{{ adapter.quote(name) }} as order_{{ loop.index0 }}, {% endfor %}
-      {{ prata_instant(entity) if entity.keeps_history else 'cast(null as string)' }} as instant,
+      {% for name, direction in precedence %}{{ prata_with_its_pass(entity, name) or adapter.quote(name) }} as order_{{ loop.index0 }}, {% endfor %}
+      {{ prata_with_its_pass(entity, entity.dated_by) or prata_instant(entity) if entity.keeps_history else 'cast(null as string)' }} as instant,
       row_number() over (order by {{ prata_best_first(entity) }}) as place
     from {{ read.records }} join {{ entity.batches }} as batch using (_origin)
   )
@@ -51,6 +57,7 @@
     {{ 'decided._decision' if decided else 'cast(null as string)' }} as decision,
     {{ 'decided._quarantine_errors' if decided else 'cast(null as string)' }} as former_faults,
     {{ 'stored._origin is not null' if is_loaded else 'false' }} as is_in_table,
+    {{ 'stored._metadata_valid_from' if '_metadata_valid_from' in stored_columns else 'cast(null as string)' }} as valid_from,
     {{ 'stored._metadata_valid_to' if '_metadata_valid_to' in stored_columns else 'cast(null as string)' }} as valid_to
   from ranked
   join ({{ prata_originals_sql(read.relations, read.records) }}) as originals on {{ prata_same_record('ranked', 'originals') }}

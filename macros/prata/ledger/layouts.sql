@@ -11,18 +11,19 @@
   {% do return(dict(layouts)) %}
 {% endmacro %}
 
-{# `sources` maps a Silver column to the Bronze column that fills it. `faults` are [column, sentence]. #}
+{# `sources` maps a Silver column to the Bronze columns that fill it. `faults` are [column, sentence]. #}
 {% macro prata_layout(entity, bronze_columns) %}
   {% set by_reduced = dict(bronze_columns | groupby('reduced')) %}
   {% set sources, claimed, faults = [], [], [] %}
   {% for column in entity.columns %}
     {% set claims = prata_claims(column, by_reduced) %}
     {% do claimed.extend(claims | map(attribute='name')) %}
-    {% do sources.append((column.name, claims[0].name)) if claims %}
-    {% if claims | length > 1 %}
-      {% do faults.append([column.name, 'The headers "' ~ claims | map(attribute='header') | join('" and "') ~ '" claim the same column, '
-        ~ column.name ~ '. Set columns.' ~ column.name ~ '.source to the exact text of one.']) %}
-    {% endif %}
+    {% do sources.append((column.name, claims | map(attribute='name') | list)) if claims %}
+    {% for reduced, rivals in claims | groupby('reduced')
+      if rivals | length > 1 and not (prata_has_source_list(column) and rivals[0].header in column.source) %}
+      {% do faults.append([column.name, 'The headers "' ~ rivals | map(attribute='header') | join('" and "') ~ '" claim the same column, '
+        ~ column.name ~ '. Set columns.' ~ column.name ~ '.source to the exact text of one, or to a list of them.']) %}
+    {% endfor %}
   {% endfor %}
   {% set present = dict(sources) %}
   {% set missing = entity.columns | selectattr('required') | map(attribute='name') | reject('in', present) | list %}
@@ -38,7 +39,7 @@
     {#- What was taken for the header may be a record, and so is not quoted. #}
     {% do faults.append([none, 'No header matches a column of the contract. Check that it is the right file'
       ~ ' and has its header line, or set file.header_line or file.columns.']) %}
-  {% elif is_drift and entity.get('has_personal_data') and sources | map(attribute=1) | unique | list | length == 1 %}
+  {% elif is_drift and entity.get('has_personal_data') and sources | map(attribute=1) | map('first') | unique | list | length == 1 %}
     {#- One cell of a record may match a column by chance. #}
     {% do faults.append([none, 'Only one header matches a column of the contract, so the others may be personal data and are not quoted.'
       ~ ' If the file has no header line, set file.columns. Otherwise declare them, list them in ignore_columns, or change on_schema_drift.']) %}
@@ -50,7 +51,7 @@
   {% set evolved = [] %}
   {% for column in undeclared if entity.on_schema_drift == 'evolve' %}
     {#- No reduced name has two underscores in a row, so the suffix is free. #}
-    {% do evolved.append((column.name ~ '__source' if column.name in declared else column.name, column.name)) %}
+    {% do evolved.append((column.name ~ '__source' if column.name in declared else column.name, [column.name])) %}
   {% endfor %}
   {% do return({
     'names': bronze_columns | map(attribute='name') | list, 'sources': dict(sources + evolved), 'present': present | list,
@@ -62,9 +63,11 @@
 {# The Bronze columns whose header reduces to this column's name. Of several, `source` picks by exact text. #}
 {% macro prata_claims(column, by_reduced) %}
   {% set claims = [] %}
-  {% for name in column.match or [column.name] %}{% do claims.extend(by_reduced.get(name, [])) %}{% endfor %}
-  {% set exact = claims | selectattr('header', 'in', column.source or []) | list %}
-  {% do return(exact if exact | length == 1 else claims) %}
+  {% for name in column.match or [column.name] %}
+    {% set alike = by_reduced.get(name, []) %}
+    {% do claims.extend(alike | selectattr('header', 'in', column.source or []) | list or alike) %}
+  {% endfor %}
+  {% do return(claims) %}
 {% endmacro %}
 
 {# The `present` or `evolved` columns of the batches that meet a condition, in the order in which they first came. #}

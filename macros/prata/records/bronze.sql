@@ -49,17 +49,23 @@
   {% for relation in relations %}
     select
       {%- for column in columns %}
-      {%- set source = relation.layout.sources.get(column.name) %}
-      {{ adapter.quote(source) if source else no_text }} as raw_{{ loop.index0 }},
-      {% if source and relation.has_typed_cells -%}
-        coalesce(instr(_metadata_typed, {{ prata_literal('|' ~ source ~ '|') }}) > 0, false)
-      {%- else %}false{% endif %} as typed_{{ loop.index0 }},
+      {%- set sources = relation.layout.sources.get(column.name, []) %}
+      {% if sources | length > 1 %}{{ prata_choice_of_sources(sources, loop.index0) }},
+      {%- else -%}
+      {{ adapter.quote(sources[0]) if sources else no_text }} as raw_{{ loop.index0 }},
+      {{ prata_is_typed_cell(relation, sources[0]) if sources else 'false' }} as typed_{{ loop.index0 }},
+      {%- if prata_has_source_list(column) %} false as _conflicts_{{ loop.index0 }},{% endif %}
+      {%- endif %}
       {%- endfor %}
       _origin, _correction, _metadata_row_number, _metadata_source_record_hash,
       _is_discarded, _metadata_malformed is not null as _is_malformed
-    from ({{ relation.sql }}) as bronze
+    from ({{ prata_with_candidates_sql(columns, relation) }}) as bronze
     {{ 'union all' if not loop.last }}
   {% endfor %}
+{% endmacro %}
+
+{% macro prata_is_typed_cell(relation, name) %}
+  {% do return('coalesce(instr(_metadata_typed, %s) > 0, false)' % prata_literal('|' ~ name ~ '|') if relation.has_typed_cells else 'false') %}
 {% endmacro %}
 
 {# The line and the JSON of the records that a staged relation lists. #}

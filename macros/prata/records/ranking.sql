@@ -8,9 +8,21 @@
 
 {% macro prata_best_first(entity) -%}
   {%- for name, direction in prata_precedence(entity) -%}
+    {%- if name in entity.repeated_hours %}{{ prata_turn(entity, name) }} {{ direction }} nulls last, {% endif -%}
     {{ adapter.quote(name) }} {{ direction }} nulls last{{ ', ' if not loop.last }}
   {%- endfor -%}
 {%- endmacro %}
+
+{#- Sorting by this, and then by the timestamp, is sorting by its instant: the second pass of a repeated hour waits
+    for the end of the first. Unlike UTC, it keeps a time that the clock skipped in its place. #}
+{% macro prata_turn(entity, name) -%}
+  coalesce({{ entity.repeated_hours[name] }}, {{ adapter.quote(name) }})
+{%- endmacro %}
+
+{# The columns, and those that tell apart the two passes of their repeated hours. #}
+{% macro prata_with_repeated_hours(entity, names) %}
+  {% do return(names + entity.repeated_hours.items() | selectattr(0, 'in', names) | map('last') | list) %}
+{% endmacro %}
 
 {# The records that share the columns `by` with another, with their batch's metadata. Only these need sorting. #}
 {% macro prata_contested_sql(entity, records, by) %}
@@ -32,8 +44,8 @@
     {% do return('select _origin, _metadata_row_number, false as _is_tie from ' ~ records ~ ' where false') %}
   {% endif %}
   {#- History keeps one record for each instant, not one for the batch. #}
-  {% set rivals = ['_origin'] + entity.identity + ([entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
-  {% set tied = (rivals + entity.ordered_columns) | unique | list %}
+  {% set rivals = ['_origin'] + entity.identity + prata_with_repeated_hours(entity, [entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
+  {% set tied = (rivals + prata_with_repeated_hours(entity, entity.ordered_columns)) | unique | list %}
   with contested as ({{ prata_contested_sql(entity, 'select * from ' ~ records ~ ' where _errors is null', rivals) }}),
   ties as (
     select {{ prata_names(tied) }}

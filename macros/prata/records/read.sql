@@ -36,14 +36,15 @@
   {% set columns = prata_data_columns(entity) %}
   {% set carried = ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash'] %}
   {% set keep = carried + ['_is_discarded', '_is_malformed'] %}
-  {% set errors = [] %}
+  {% set errors, conflicts = [], [] %}
   {% for column in columns %}
+    {% do conflicts.append('_conflicts_' ~ loop.index0) if prata_has_source_list(column) %}
     {#- A tombstone needs only its key and its order. #}
     {% set is_needed = not entity.delete_when or column.key or column.name in entity.ordered_columns %}
     {% do errors.append('_error_' ~ loop.index0 if is_needed else 'case when not _is_deleted then _error_' ~ loop.index0 ~ ' end') %}
   {% endfor %}
   select
-    {{ prata_names(columns | map(attribute='name')) }}, {{ carried | join(', ') }}, _is_deleted,
+    {{ prata_names(prata_with_repeated_hours(entity, columns | map(attribute='name') | list)) }}, {{ carried | join(', ') }}, _is_deleted,
     {% if entity.by_content %}{{ prata_row_hash(entity) }} as _metadata_silver_row_hash,{% endif %}
     case
       when _is_discarded then 'discarded'
@@ -57,10 +58,13 @@
     from (
       select
         {%- for column in columns %}
-        value_{{ loop.index0 }} as {{ adapter.quote(column.name) }}, error_{{ loop.index0 }} as _error_{{ loop.index0 }},
+        value_{{ loop.index0 }} as {{ adapter.quote(column.name) }},
+        {% if prata_has_source_list(column) %}case when _conflicts_{{ loop.index0 }} then 'conflicting_values' else error_{{ loop.index0 }} end
+        {%- else %}error_{{ loop.index0 }}{% endif %} as _error_{{ loop.index0 }},
+        {%- if column.repeated_hour %} repeated_hour_{{ loop.index0 }} as {{ column.repeated_hour }},{% endif %}
         {%- endfor %}
         {{ keep | join(', ') }}
-      from ({{ prata_values_sql(columns, reading, '(' ~ raw ~ ')', evidence, keep) }}) as valued
+      from ({{ prata_values_sql(columns, reading, '(' ~ raw ~ ')', evidence, keep + conflicts) }}) as valued
     ) as named
     {% if '_metadata_' in (entity.delete_when or '') | lower %}join {{ entity.batches }} as batch using (_origin){% endif %}
   ) as marked
@@ -69,7 +73,7 @@
 {# The columns that a valid record carries from reading to writing. #}
 {% macro prata_record_columns(entity) %}
   {% do return(
-    prata_data_columns(entity) | map(attribute='name') | list
+    prata_with_repeated_hours(entity, prata_data_columns(entity) | map(attribute='name') | list)
     + ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash', '_is_deleted']
     + (entity.identity if entity.by_content else [])
   ) %}

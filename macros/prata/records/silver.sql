@@ -39,9 +39,11 @@
     ['_metadata_parent_batch_id', 'string', 'case when _correction is not null then batch._metadata_batch_id end'],
   ] %}
   {% set instant = prata_instant(entity) if entity.keeps_history else none %}
+  {% set hours = [] %}
+  {% for name in entity.repeated_hours.values() | sort %}{% do hours.append([name, 'timestamp', name]) %}{% endfor %}
   {% if for_shadow %}
     {% do return(columns + ([['_metadata_valid_from', 'timestamp', instant]] if instant else [])
-      + [['_metadata_is_deleted', 'boolean', '_is_deleted']]) %}
+      + [['_metadata_is_deleted', 'boolean', '_is_deleted']] + hours) %}
   {% endif %}
 
   {% do columns.extend([
@@ -52,10 +54,11 @@
   ]) %}
   {% if key %}{% do columns.append(['_metadata_business_key_hash', 'string', prata_hash(key)]) %}{% endif %}
   {% if instant %}
+    {% set start = '_from' if prata_dating_hour(entity) else instant %}
     {% do columns.extend([
       ['_metadata_hash_diff', 'string', prata_hash_diff(entity)],
-      ['_metadata_surrogate_key', 'string', prata_hash(key + [{'sql': instant, 'column': {'name': '', 'type': 'timestamp'}}])],
-      ['_metadata_valid_from', 'timestamp', instant],
+      ['_metadata_surrogate_key', 'string', prata_hash(key + [{'sql': start, 'column': {'name': '', 'type': 'timestamp'}}])],
+      ['_metadata_valid_from', 'timestamp', start],
       ['_metadata_valid_to', 'timestamp', '_until'],
       ['_metadata_is_current', 'boolean', '_until is null'],
     ]) %}
@@ -63,12 +66,17 @@
   {% if entity.strategy == 'versioned_append' %}
     {% do columns.extend([['_metadata_version', 'integer', '_version'], ['_metadata_is_deleted', 'boolean', '_is_deleted']]) %}
   {% endif %}
-  {% do return(columns) %}
+  {% do return(columns + hours) %}
 {% endmacro %}
 
 {% macro prata_instant(entity) -%}
   cast({{ adapter.quote(entity.dated_by) }} as {{ prata_type('timestamp') }})
 {%- endmacro %}
+
+{# The column that marks a repeated hour in what dates the history, if there can be one. #}
+{% macro prata_dating_hour(entity) %}
+  {% do return(entity.repeated_hours.get(entity.dated_by)) %}
+{% endmacro %}
 
 {# The table's or the shadow's `columns`, names to the engine's types, and the `select` list that fills them. #}
 {% macro prata_shape(entity, for_shadow=false) %}

@@ -11,7 +11,7 @@
   {% if not (work.records or reopened) %}{% do return({'removed': removed}) %}{% endif %}
 
   {% set events = prata_union([
-    work.records and 'select *, ' ~ prata_whereabouts('null') ~ ' from (' ~ work.records ~ ') as records',
+    work.records and 'select *, ' ~ prata_whereabouts(entity, 'null') ~ ' from (' ~ work.records ~ ') as records',
     reopened and 'select * from ' ~ reopened,
   ]) %}
   {% set absences = prata_absences_sql(
@@ -29,7 +29,8 @@
 {% endmacro %}
 
 {# Where an event is stored now, and as what. #}
-{% macro prata_whereabouts(home, until='null', version='null') -%}
+{% macro prata_whereabouts(entity, home, start='null', until='null', version='null') -%}
+  {% if prata_dating_hour(entity) %}cast({{ start }} as {{ prata_type('timestamp') }}) as _was_from,{% endif %}
   cast({{ home }} as {{ prata_type('string') }}) as _was_in,
   cast({{ until }} as {{ prata_type('timestamp') }}) as _was_until,
   cast({{ version }} as {{ prata_type('integer') }}) as _was_version
@@ -41,7 +42,8 @@
   {% set versions %}
     select
       {{ record }},
-      {{ prata_whereabouts("'table'", '_metadata_valid_to', '_metadata_version' if entity.strategy == 'versioned_append' else 'null') }}
+      {{ prata_whereabouts(entity, "'table'", '_metadata_valid_from', '_metadata_valid_to',
+        '_metadata_version' if entity.strategy == 'versioned_append' else 'null') }}
     from ({{ prata_stored_sql(entity, entity.table) }}) as stored
   {% endset %}
   {% if work.mode == 'rewind' %}
@@ -52,26 +54,45 @@
     {% do return(none) %}
   {% endif %}
 
+  {% set hour = prata_dating_hour(entity) %}
   {% set firsts %}
-    select {{ prata_names(entity.key_columns) }}, min({{ prata_instant(entity) }}) as _since
+    select {{ prata_names(entity.key_columns) }}, min({{ prata_instant(entity) }}) as _since{{ ', count(%s) as _repeats' % hour if hour }}
     from ({{ work.records }}) as records
     join {{ entity.batches }} as batch on batch._origin = records._origin
     group by {{ prata_names(entity.key_columns) }}
   {% endset %}
-  {% set touched = 'semi join ' ~ prata_stage('touched', firsts)
+  {% set touched = 'semi join ' ~ prata_stage('touched', prata_whole_where_repeated_sql(entity, firsts) if hour else firsts)
     ~ ' as touched on ' ~ prata_same(entity.key_columns, 'stored', 'touched') %}
   {{ versions }}
   {{ touched }} and coalesce(stored._metadata_valid_to, {{ prata_timestamp('9999-12-31 23:59:59.999999') }}) >= touched._since
   union all
-  select {{ record }}, {{ prata_whereabouts("'shadow'") }}
+  select {{ record }}, {{ prata_whereabouts(entity, "'shadow'") }}
   from ({{ prata_stored_sql(entity, entity.shadow) }}) as stored
   {{ touched }} and stored._metadata_valid_from >= touched._since
+{% endmacro %}
+
+{# The wall clock does not order the events of a key that has one in a repeated hour, so all of them are taken up. #}
+{% macro prata_whole_where_repeated_sql(entity, firsts) %}
+  {% set key, hour = prata_names(entity.key_columns), prata_dating_hour(entity) %}
+  select
+    {{ prata_names(entity.key_columns, 'firsts') }},
+    case when _repeats > 0 or _has_repeats then {{ prata_timestamp('0001-01-01') }} else _since end as _since
+  from ({{ firsts }}) as firsts
+  left join (
+    select distinct {{ key }}, true as _has_repeats
+    from (
+      select {{ key }} from {{ entity.table }} where {{ hour }} is not null
+      union all
+      select {{ key }} from {{ entity.shadow }} where {{ hour }} is not null
+    ) as stored
+  ) as repeated on {{ prata_same(entity.key_columns, 'firsts', 'repeated') }}
 {% endmacro %}
 
 {# The events to be written to the table or to the shadow. One that is alone for its key is not in the timeline. #}
 {% macro prata_placed_sql(entity, events, timeline, home) %}
   {% set alone = "case when events._is_deleted then 'shadow' else 'table' end" if entity.strategy == 'scd2' else "'table'" %}
   select {{ prata_names(prata_record_columns(entity), 'events') }}, timeline._until, coalesce(timeline._version, 1) as _version
+    {%- if prata_dating_hour(entity) %}, coalesce(timeline._from, events.{{ adapter.quote(entity.dated_by) }}) as _from{% endif %}
   from ({{ events }}) as events
   left join {{ timeline }} as timeline on {{ prata_same_record('events', 'timeline') }}
   where case when timeline._has_moved is null then {{ alone }} when timeline._has_moved then timeline._home end = '{{ home }}'

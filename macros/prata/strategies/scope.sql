@@ -54,7 +54,7 @@
   {% set judged_now = with_records | selectattr('is_pending') | list %}
   {% set others = with_records | rejectattr('is_pending') | list %}
   {% set reads = ([[entity.read, judged_now]] if judged_now else [])
-    + ([[prata_read(entity, 'again', others), others]] if others else []) %}
+    + ([[prata_read_again(entity, 'again', others), others]] if others else []) %}
   {% set records, sightings = [], [] %}
   {% for read, taken in reads %}
     {% do records.append(prata_survivors_sql(entity, read, taken)) %}
@@ -79,7 +79,7 @@
   {% set others = prata_batches(entity, 'role is not null and not has_moved and record_count_silver > 0') %}
   {% if others %}
     {#- A key's records may lie in several partitions, so only keys can be picked out before deduplication. #}
-    {% set read = prata_read(entity, 'earlier', others, touched if unit == entity.identity else none) %}
+    {% set read = prata_read_again(entity, 'earlier', others, touched if unit == entity.identity else none) %}
     {% set earlier %}
       select * from ({{ prata_survivors_sql(entity, read, others) }}) as records
       semi join {{ touched }} as touched on {{ prata_same(unit, 'records', 'touched') }}

@@ -7,7 +7,7 @@
         'name': 'clientes',
         'source_system': 'CRM',
         'bronze_schema': 'comercial_crm',
-        'version': '004aca7df06e1337',
+        'version': '5ba56167c618b456',
         'min_quality_score': 90,
         'load_type': 'full',
         'strategy': 'scd2',
@@ -38,6 +38,7 @@
         'has_shadow': false,
         'shadow_name': 'shadow__comercial__clientes',
         'has_personal_data': true,
+        'repeated_hours': {},
         'columns': [
             {'name': 'codigo_cliente', 'type': 'string', 'key': true, 'required': true},
             {'name': 'nome', 'type': 'string', 'required': true},

@@ -7,7 +7,7 @@
         'name': 'produtos',
         'source_system': 'CRM',
         'bronze_schema': 'comercial_crm',
-        'version': 'abc2d91bce7b9914',
+        'version': '198dc578ad03cd73',
         'min_quality_score': 95,
         'load_type': 'incremental',
         'strategy': 'overwrite',
@@ -37,6 +37,7 @@
         'tombstone_columns': [],
         'has_shadow': false,
         'shadow_name': 'shadow__comercial__produtos',
+        'repeated_hours': {},
         'columns': [
             {'name': 'sku', 'type': 'string', 'key': true, 'required': true},
             {'name': 'descricao', 'type': 'string', 'required': true},

@@ -7,7 +7,7 @@
         'name': 'titulos',
         'source_system': 'ERP',
         'bronze_schema': 'financeiro_erp',
-        'version': 'b1efb301cdb3698e',
+        'version': 'd67c0af8c0e0e79c',
         'min_quality_score': 90,
         'load_type': 'incremental',
         'strategy': 'merge',
@@ -39,6 +39,7 @@
         'tombstone_columns': ['nr_titulo', 'parcela', 'excluido', 'dt_alteracao'],
         'has_shadow': true,
         'shadow_name': 'shadow__financeiro__titulos',
+        'repeated_hours': {'dt_alteracao': '_metadata_repeated_hour'},
         'columns': [
             {'name': 'nr_titulo', 'type': 'string', 'key': true, 'required': true},
             {'name': 'parcela', 'type': 'integer', 'key': true, 'required': true},
@@ -47,7 +48,7 @@
             {'name': 'pagamento', 'type': 'date', 'match': ['dt_pagamento'], 'source': ['dt_pagamento']},
             {'name': 'valor', 'type': 'decimal', 'precision': 12, 'scale': 2, 'required': true, 'match': ['vl_titulo'], 'source': ['vl_titulo'], 'min': '0'},
             {'name': 'excluido', 'type': 'boolean', 'match': ['fl_excluido'], 'source': ['fl_excluido']},
-            {'name': 'dt_alteracao', 'type': 'timestamp'},
+            {'name': 'dt_alteracao', 'type': 'timestamp', 'repeated_hour': '_metadata_repeated_hour'},
         ],
     } },
 ) }}

@@ -7,7 +7,7 @@
         'name': 'pedidos',
         'source_system': 'PDV',
         'bronze_schema': 'vendas_pdv',
-        'version': '8377f666784c969c',
+        'version': '390e364c1073b5ee',
         'min_quality_score': 95,
         'load_type': 'incremental',
         'strategy': 'merge',
@@ -37,6 +37,7 @@
         'tombstone_columns': [],
         'has_shadow': false,
         'shadow_name': 'shadow__vendas__pedidos',
+        'repeated_hours': {'atualizado_em': '_metadata_repeated_hour'},
         'columns': [
             {'name': 'numero_pedido', 'type': 'integer', 'key': true, 'required': true},
             {'name': 'codigo_cliente', 'type': 'string', 'required': true},
@@ -46,7 +47,7 @@
             {'name': 'forma_pagamento', 'type': 'string', 'case': 'upper', 'valid_values': ['PIX', 'BOLETO', 'CARTÃO', 'DINHEIRO']},
             {'name': 'status', 'type': 'string', 'case': 'upper', 'valid_values': ['ABERTO', 'FATURADO', 'CANCELADO']},
             {'name': 'data_pedido', 'type': 'date', 'required': true},
-            {'name': 'atualizado_em', 'type': 'timestamp'},
+            {'name': 'atualizado_em', 'type': 'timestamp', 'repeated_hour': '_metadata_repeated_hour'},
         ],
     } },
 ) }}

@@ -45,7 +45,9 @@ class _Records:
         self.columns = entity.rules.columns
         self._decimal_mark = decimal_mark(entity.locale) if entity.locale else "."
         with open_macros(project) as macros:
-            self._sources: dict[str, dict[str, str]] = macros.call("prata_column_sources", rules=model_rules(entity))
+            self._sources: dict[str, dict[str, list[str]]] = macros.call(
+                "prata_column_sources", rules=model_rules(entity)
+            )
         wanted = defaultdict(set)
         for row in quarantined:
             wanted[row["batch_id"]].add(row["source_row_number"])
@@ -63,12 +65,19 @@ class _Records:
             f"Batch {row['batch_id']} cannot be read from Bronze. Restore it, or run `prata run` to hold it."
         )
 
-    def source(self, record: LandedRecord, column: Column) -> str:
-        """The Bronze column; empty if the batch has none for it."""
-        return self._sources[record.manifest.batch_id].get(column.name, "")
+    def sources(self, record: LandedRecord, column: Column) -> list[str]:
+        """The batch's Bronze columns for it."""
+        return self._sources[record.manifest.batch_id].get(column.name, [])
 
     def shown(self, record: LandedRecord, column: Column) -> str:
-        name = self.source(record, column)
+        """Rival values stand side by side, so that keeping either is an edit."""
+        return " | ".join(dict.fromkeys(self._as_text(record, name) for name in self._filled(record, column)))
+
+    def _filled(self, record: LandedRecord, column: Column) -> list[str]:
+        names = self.sources(record, column)
+        return [name for name in names if (record.cells.get(name) or "").strip()] or names[:1]
+
+    def _as_text(self, record: LandedRecord, name: str) -> str:
         text = record.cells.get(name) or ""
         # An edited cell comes back as text, and is read in the locale.
         return text.replace(".", self._decimal_mark) if name in record.typed and _TYPED_NUMBER.fullmatch(text) else text
@@ -83,8 +92,8 @@ class _Records:
         ]
 
     def _is_same_typed_cell(self, record: LandedRecord, column: Column, returned: _Returned) -> bool:
-        name = self.source(record, column)
-        return name in record.typed and record.cells[name] == returned.cells[column.name]
+        cells = {(name in record.typed, record.cells.get(name)) for name in self._filled(record, column)}
+        return cells == {(True, returned.cells[column.name])}
 
 
 def export_quarantine(project: Project, entity: Entity, path: Path) -> int:
@@ -136,7 +145,9 @@ def _corrected(records: _Records, row: Quarantined, edited: Sequence[Column], re
     }
     cells, typed = dict(record.cells), set(record.typed)
     for column in edited:
-        name = records.source(record, column) or f"+{column.name}"
+        name, *others = records.sources(record, column) or [f"+{column.name}"]
+        cells |= dict.fromkeys(others, "")
+        typed -= set(others)
         headers.setdefault(name, column.headers[0])
         cells[name] = returned.cells[column.name]
         typed = typed | {name} if column.name in returned.typed else typed - {name}

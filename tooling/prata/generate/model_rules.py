@@ -1,7 +1,11 @@
 """What the macros are told of an entity: its rules, and all that follows from them alone."""
 
 import re
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from itertools import pairwise
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from prata.contract.model import Entity
 from prata.contract.personal import has_personal_data
@@ -18,7 +22,10 @@ _DEFAULTS: dict[str, Any] = {
 def model_rules(entity: Entity) -> dict[str, Any]:
     given = macro_rules(entity)
     rules = given | {name: value for name, value in _DEFAULTS.items() if name not in given}
-    return rules | _derived(rules) | ({"has_personal_data": True} if has_personal_data(entity) else {})
+    rules |= _derived(rules) | ({"has_personal_data": True} if has_personal_data(entity) else {})
+    hours = _repeated_hours(rules)
+    columns = [c | {"repeated_hour": hours[c["name"]]} if c["name"] in hours else c for c in rules["columns"]]
+    return rules | {"repeated_hours": hours, "columns": columns}
 
 
 def _derived(rules: dict[str, Any]) -> dict[str, Any]:
@@ -55,3 +62,20 @@ def _tombstone_columns(rules: dict[str, Any]) -> list[str]:
     words = re.findall(r"\w+", rules.get("delete_when", "").lower())
     needed = {*words, *(name.lower() for name, _ in rules["order_by"])}
     return [c["name"] for c in rules["columns"] if words and (c.get("key") or c["name"].lower() in needed)]
+
+
+def _repeated_hours(rules: dict[str, Any]) -> dict[str, str]:
+    """For each timestamp that orders records and may fall in an hour that comes twice, the column that marks that."""
+    timestamps = {c["name"] for c in rules["columns"] if c["type"] == "timestamp" and not c.get("key")}
+    names = [name for name in rules["ordered_columns"] if name in timestamps]
+    if not (names and rules["identity"] and not rules["by_content"] and _turns_back(rules["reading"].get("timezone"))):
+        return {}
+    return {name: "_metadata_repeated_hour" + (f"_{n}" if n > 1 else "") for n, name in enumerate(names, 1)}
+
+
+@cache
+def _turns_back(timezone: str | None) -> bool:
+    """Whether the zone's clocks go back at any time from 1970 on. No summer time has been shorter than a week."""
+    zone, start = ZoneInfo(timezone or "UTC"), datetime(1970, 1, 1, tzinfo=UTC)
+    offsets = ((start + timedelta(days)).astimezone(zone).utcoffset() or timedelta() for days in range(0, 100 * 365, 6))
+    return any(later < earlier for earlier, later in pairwise(offsets))

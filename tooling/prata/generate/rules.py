@@ -10,7 +10,7 @@ from prata.contract.model import Column, Entity, Rules
 from prata.contract.naming import reduce_name
 
 # Raise it only when a release makes other rows from the same Bronze and contract: every table then reprocesses.
-RESULTS_REVISION = 1
+RESULTS_REVISION = 2
 
 
 def _without_defaults(settings: dict[str, Any]) -> dict[str, Any]:

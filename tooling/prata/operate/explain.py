@@ -107,7 +107,7 @@ class _Story:
     def _contest(self, record: Fields) -> tuple[str, str]:
         instant = record["instant"]
         if record["is_in_table"] and instant:
-            return "won", f"the version from {instant}" + (
+            return "won", f"the version from {record['valid_from'] or instant}" + (
                 f" to {record['valid_to']}" if record["valid_to"] else ", still current"
             )
         if record["is_in_table"]:
