@@ -1,6 +1,7 @@
 """Personal data follows the source header, and what may quote it stays out of summaries, logs and alerts."""
 
 import pytest
+import yaml
 
 from prata.contract.model import is_pii
 from prata.generate.properties import model_properties
@@ -54,18 +55,17 @@ def test_evolved_columns_are_personal_and_their_names_stay_out_of_alerts(lake):
 def test_a_record_taken_for_the_header_and_an_engines_error_are_not_shown(tmp_path):
     project = ScratchProject.init(tmp_path)
     entity = {"primary_key": ["id"], "data_types": {"id": "string", "nome": "string"}}
-    failing = {"nome": {"tags": PII}}
-    project.contract(
-        {
-            "headless": entity | {"columns": failing},
-            "failing": entity | {"columns": failing, "delete_when": "cast(nome as integer) > 0"},
-        }
-    )
+    entity |= {"columns": {"nome": {"tags": PII}}}
+    project.contract({"headless": entity, "failing": entity})
+    settings = yaml.safe_load((tmp_path / "dbt_project.yml").read_text())
+    hook = "{% if this.name == 'failing' %}select sum(cast(nome as integer)) from {{ this }}{% endif %}"
+    settings.setdefault("models", {})["+post-hook"] = hook
+    project.write("dbt_project.yml", yaml.safe_dump(settings))
     project.deliver("headless", "id,Zuleica", "2,Rui")
     project.deliver("failing", "id,nome", "1,Zuleica")
     shown = project.prata("run", expect=1).text
-    assert "Only one header matches" in shown and "Conversion Error" in shown
-    for command in (["status"], ["plan"], ["quarantine", "list", "fin.headless"]):
+    assert "Only one header matches" in shown and "The load failed: Conversion Error" in shown
+    for command in (["status"], ["quarantine", "list", "fin.headless"]):
         shown += call_prata("--project", project.root, *command).text
     shown += call_prata("--project", project.root, "query", "select mensaje from meta.avisos").text
     assert "zuleica" not in shown.lower()

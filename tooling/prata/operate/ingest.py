@@ -29,7 +29,7 @@ def _tell_meta(project: Project, entities: Sequence[Entity]) -> None:
     from prata.operate.lock import run_lock
     from prata.quality.alerts import raise_alerts
     from prata.quality.inventory import Inventory
-    from prata.quality.meta import has_meta
+    from prata.quality.meta import ensure_meta, has_meta
     from prata.quality.missing import note_gaps
     from prata.quality.webhook import send_alerts
 
@@ -37,6 +37,7 @@ def _tell_meta(project: Project, entities: Sequence[Entity]) -> None:
         if not has_meta(warehouse):
             return
     with run_lock(project), open_warehouse(project) as warehouse:
+        ensure_meta(project, warehouse)
         gaps = note_gaps(project, warehouse, entities)
         raise_alerts(warehouse, Inventory(project, warehouse, entities), {}, clock.now(), gaps)
         if unsent := send_alerts(warehouse):

@@ -10,6 +10,8 @@ class Step:
     """What it adds, as `name type, …` by table. A table that is not there is made."""
     statements: Sequence[str] = ()
     """Run once the columns are there. A kill may leave any step half done, so each must be safe to repeat."""
+    is_needed_to_read: bool = True
+    """Readers then ask for a scan first."""
 
 
 _RESULT = (
@@ -53,5 +55,6 @@ STEPS = [
             "calidad_historial": "bloquea boolean",
         },
         [f"update meta.{table} set bloquea = true where bloquea is null" for table in ("calidad", "calidad_historial")],
+        is_needed_to_read=False,  # They ask Bronze what is missing.
     ),
 ]

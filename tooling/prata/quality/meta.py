@@ -37,9 +37,9 @@ def ensure_meta(project: Project, warehouse: Warehouse) -> None:
 
 
 def has_meta(warehouse: Warehouse) -> bool:
-    """For readers. They refuse an older format, whose views might call a table green that today's would not."""
+    """For readers. They refuse an older format if its views might call a table green that today's would not."""
     version, _ = _stored_format(warehouse, warehouse.tables())
-    if 0 < version < len(STEPS):
+    if version and any(step.is_needed_to_read for step in STEPS[version:]):
         raise UsageError(f"The schema `meta` has format {version}, of an earlier prata. `prata scan` upgrades it.")
     return version > 0
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from operator import itemgetter
 
 from prata.engines.base import Warehouse
 from prata.quality.meta import has_meta
@@ -12,6 +13,10 @@ from prata.support import clock
 
 FIT, WITH_INCIDENTS, UNWATCHED = "apto", "con incidencias", "sin vigilancia"
 SIX_MONTHS = timedelta(days=183)
+_COLUMNS = itemgetter(
+    *("activo", "capa", "controles", "incidencias", "veredicto", "vigente", "responsable"),
+    *("ultima_carga", "escaneado_en", "cubre_ultima_carga"),
+)
 
 
 @dataclass(frozen=True)
@@ -35,11 +40,9 @@ def read_verdicts(warehouse: Warehouse, gaps: Iterable[Gap] = ()) -> dict[str, V
     """By asset, in order. Empty before the first scan. `gaps` adds what Bronze has told since the last one."""
     if not has_meta(warehouse):
         return {}
-    found = warehouse.query(
-        "select activo, capa, controles, incidencias, veredicto, vigente, responsable, ultima_carga, escaneado_en,"
-        " cubre_ultima_carga, sin_cargar from meta.veredictos order by activo"
-    )
-    verdicts = {row[0]: Verdict(*row) for row in found.rows}
+    found = warehouse.query("select * from meta.veredictos order by activo").dicts()
+    # Format 1 has no `sin_cargar`.
+    verdicts = {row["activo"]: Verdict(*(*_COLUMNS(row), row.get("sin_cargar", False))) for row in found}
     for name in verdicts.keys() & {gap.entity for gap in gaps}:
         verdicts[name] = replace(verdicts[name], verdict=WITH_INCIDENTS, incidents=max(1, verdicts[name].incidents))
     return verdicts
