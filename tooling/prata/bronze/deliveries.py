@@ -87,7 +87,7 @@ class Deliveries:
         if former and self._is_incremental and former.batch_id in self._landed.discarded:
             return self._skip(file.name, former)
         if former and self._known_by == "bytes_once":
-            return self._as_known(file, former, marks, is_that_file=True)
+            return self._as_known(file, former, marks)
         if not former and (known := self._under_another_name(file, marks, same_bytes)):
             return known
         if own and self._is_incremental and file.extends(own):
@@ -118,7 +118,7 @@ class Deliveries:
     def _as_before(self, file: Offer, own: Manifest, marks: Marks) -> Delivery | Skipped:
         if (missed := self._missed(own)) and file.extends(missed):
             return Delivery(marks, missed, keeps_decisions=True, joins=self._landed.slot(own)[0])
-        return self._as_known(file, own, marks, is_that_file=True)
+        return self._as_known(file, own, marks)
 
     def _under_another_name(self, file: Offer, marks: Marks, same_bytes: list[Manifest]) -> Delivery | Skipped | None:
         original = None
@@ -130,20 +130,20 @@ class Deliveries:
             for name, modified in self._places(batch):
                 is_same = are_bytes_enough or _is_same_time(file.modified, modified, batch)
                 if is_same and name != file.name and not self._folder.holds(name, file.file_hash):
-                    return self._as_known(file, batch, marks, is_that_file=False)
+                    return self._as_known(file, batch, marks, old_name=name)
             original = original or (batch if are_bytes_enough else None)
         return original and self._skip(file.name, original)
 
-    def _as_known(self, file: Offer, batch: Manifest, marks: Marks, is_that_file: bool) -> Delivery | Skipped:
+    def _as_known(self, file: Offer, batch: Manifest, marks: Marks, old_name: str | None = None) -> Delivery | Skipped:
         """The file is this batch's, perhaps renamed. It lands only to be read by other settings."""
         newest = self._landed.newest_reading(batch)
         if newest is None:
             return self._skip(file.name, batch)
         # To rename a discarded file, and not just to move it, is how one asks for it under corrected settings.
-        is_asked_for = not is_that_file and file.name.rpartition("/")[2] != newest.source_file.rpartition("/")[2]
+        is_asked_for = old_name and old_name.rpartition("/")[2] != file.name.rpartition("/")[2]
+        self._landed.sight(file.name, newest, file.modified, old_name)
         if self._is_misread(newest) and (is_asked_for or newest.batch_id not in self._landed.discarded):
             return Delivery(marks, newest, is_read_again=True, keeps_decisions=True)
-        self._landed.sight(file.name, newest, file.modified)
         return self._skip(file.name, newest)
 
     def _marks(self, name: str, modified: int | None) -> Marks:

@@ -15,6 +15,7 @@ class Sighting(NamedTuple):
     modified: int | None
     last_with_name: str | None
     """The sighting is out of date once another batch has landed under the name."""
+    former_names: list[str]
 
 
 class Marks(NamedTuple):
@@ -100,12 +101,14 @@ class Landed:
 
     def was_under(self, name: str, batch: Manifest) -> bool:
         seen = self.sightings.get(name)
-        return self.name(batch) == name or (seen is not None and seen.batch_id == batch.batch_id)
+        return self.name(batch) == name or (seen is not None and self.name(batch) in seen.former_names)
 
-    def sight(self, name: str, batch: Manifest, modified: int | None) -> None:
+    def sight(self, name: str, batch: Manifest, modified: int | None, old_name: str | None = None) -> None:
         is_as_landed = batch.source_modified == modified and self.last_with_name(name) == batch.batch_id
         if not is_as_landed or self._sighting(name):
-            self.sightings[name] = Sighting(batch.batch_id, modified, self.last_with_name(name))
+            former = {old_name} if old_name else set()
+            former.update(*(seen.former_names for item in (name, old_name) if (seen := self.sightings.get(item or ""))))
+            self.sightings[name] = Sighting(batch.batch_id, modified, self.last_with_name(name), sorted(former))
 
     def last_with_name(self, name: str) -> str | None:
         return named[-1].batch_id if (named := self._by_name.get(name)) else None

@@ -52,10 +52,16 @@ def in_order(names: Collection[str], locale: str | None) -> list[str]:
     """Names that differ only in their dates are read one way, which must suit them all."""
     stems = {name: _EXTENSION.sub("", name) for name in names}  # So that `x.csv` comes before `x (1).csv`.
     series: dict[tuple[str, str], list[re.Match[str]]] = defaultdict(list)
+    counters = set()
     for stem in set(stems.values()):
         for found in _DATE.finditer(stem):
             series[_series(found)].append(found)
-    readings = {key: _reading(dates, locale) for key, dates in series.items()}
+        counters.update(_before(found) for found in _NUMBER.finditer(stem) if not _DATE.match(stem, found.start()))
+    readings = {
+        # Where other names have a mere number, digits that happen to make a date are one too.
+        key: None if key[1] in counters and dates[0][0].isdigit() else _reading(dates, locale)
+        for key, dates in series.items()
+    }
 
     def year_first(found: re.Match[str]) -> str:
         day = (reading := readings[_series(found)]) and _date(found, reading)
@@ -69,7 +75,11 @@ def in_order(names: Collection[str], locale: str | None) -> list[str]:
 
 
 def _series(found: re.Match[str]) -> tuple[str, str]:
-    return str(found.lastgroup), _NUMBER.sub("0", found.string[: found.start()])
+    return str(found.lastgroup), _before(found)
+
+
+def _before(found: re.Match[str]) -> str:
+    return _NUMBER.sub("0", found.string[: found.start()])
 
 
 def _reading(dates: list[re.Match[str]], locale: str | None) -> str | None:
