@@ -14,6 +14,7 @@ from prata.bronze.name_order import in_order
 from prata.bronze.records import Records, Row
 from prata.bronze.writer import open_writer
 from prata.contract.durations import parse_duration
+from prata.contract.keys.source import ExtraColumn
 from prata.contract.model import FileSource
 from prata.control import decisions
 from support.project import ScratchProject
@@ -70,6 +71,14 @@ def test_a_copy_does_not_get_ahead_of_the_file_that_grew(bronze):
     first = bronze.land(A, "log.csv")
     (grown,) = bronze.ingest({"copy.csv": A + "2,b\n", "log.csv": A + "2,b\n"}).landed
     assert (grown.source_file, grown.parent_batch_id) == ("data/log.csv", first.batch_id)
+
+
+def test_other_values_from_the_path_make_another_delivery(bronze):
+    bronze.configure(file={"extra_columns": {"shop": ExtraColumn(origin="path", pattern=r"shop(\d)")}}).land(
+        A, "shop1.csv"
+    )
+    result = bronze.ingest({"shop1 (1).csv": A, "shop2.csv": A})
+    assert [item.path_values for item in result.landed] == [{"shop": "2"}]
 
 
 def test_a_young_file_waits_with_those_after_it(bronze):

@@ -12,6 +12,7 @@ from prata.bronze.as_of import as_of_in_name
 from prata.bronze.landed import Landed, Marks
 from prata.bronze.limits import Unreadable
 from prata.bronze.manifest import KnownBy, Manifest
+from prata.bronze.readers.extra_columns import path_values
 from prata.bronze.results import Skipped
 from prata.contract.model import Entity, FileSettings
 
@@ -148,12 +149,13 @@ class Deliveries:
 
     def _marks(self, name: str, modified: int | None) -> Marks:
         as_of = self._date_in(name, self._settings.as_of_format) if self._settings.as_of_format else None
-        return Marks(self._known_by, as_of, modified, {})
+        return Marks(self._known_by, as_of, modified, path_values(name, self._settings))
 
     def _is_alike(self, name: str, marks: Marks) -> bool | None:
-        """Whether that name gives the same date and values. None if it has no date of today's form."""
+        """Whether that name gives the same date and values. None if it lacks some under today's settings."""
         with suppress(Unreadable):
-            return self._marks(name, marks.modified) == marks
+            theirs = self._marks(name, marks.modified)
+            return theirs == marks if len(theirs.path_values) >= len(marks.path_values) else None
         return None
 
     def _places(self, batch: Manifest) -> Iterator[tuple[str, int | None]]:
