@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import Dialect, TokenType
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token
+from sqlglot.tokenizer_core import Token
 
 from prata.bronze.records import Records
 
