@@ -61,9 +61,9 @@ def test_an_answer_that_is_not_the_file_lands_nothing(bronze, web, answer, statu
 
 
 def test_a_report_made_on_request_lands_once_with_one_request(bronze, web):
-    big = b"id,v\n" + (b"1," + b"a" * 1000 + b"\n") * 9000
+    big = b"id,v\n" + (b"1," + b"a" * 1000 + b"\n") * 20000
     web.answers = [whole(big, ETag='"1"'), whole(big, ETag='"2"')]
-    assert bronze.ingest().landed[0].record_count == 9000 and len(web.asked) == 1
+    assert bronze.ingest().landed[0].record_count == 20000 and len(web.asked) == 1
     again = bronze.ingest()
     assert not again.landed and not again.problems
 

@@ -10,11 +10,11 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from fnmatch import fnmatchcase
 from functools import cached_property
+from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import quote, unquote, unquote_to_bytes, urljoin, urlsplit
 
 import requests
-from lxml import etree
 
 from prata.bronze.limits import MIB
 from prata.bronze.locations import is_passed_over
@@ -150,14 +150,25 @@ def web_files(url: str, entity: Entity, scratch: Path) -> list[WebFile]:
     return [WebFile(item + query, client, scratch) for item in sorted(found) if not is_passed_over(item)]
 
 
+class _Links(HTMLParser):
+    def __init__(self, page: str) -> None:
+        super().__init__()
+        self.links: list[str] = []
+        self.feed(page)
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        if tag == "a" and (link := dict(attrs).get("href")):
+            self.links.append(link)
+
+
 def _matches(client: _Client, folder: str, pattern: list[str], query: str, depth: int) -> Iterator[str]:
     """Follows the links of index pages."""
     try:
         with client.get(folder + query) as response:
-            page = etree.HTML(b"".join(_blocks(url_name(folder), response)) or b"<p>")
+            page = _Links(b"".join(_blocks(url_name(folder), response)).decode(errors="replace"))
     except _Absent:
         return
-    links = () if page is None else (urljoin(folder, link.get("href", "")) for link in page.iter("a"))
+    links = (urljoin(folder, link) for link in page.links)
     inside = {re.split("[?#]", link)[0].removeprefix(folder) for link in links if link.startswith(folder)}
     is_deep = pattern[0] == "**"
     first, *rest = (pattern[1:] or ["*"]) if is_deep else pattern
