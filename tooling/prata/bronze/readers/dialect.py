@@ -227,17 +227,19 @@ def _usual_width(names: list[str], body: list[list[str]]) -> int:
 
 
 def _score(dialect: Dialect, body: list[list[str]], is_titled: bool, known_names: frozenset[str]) -> tuple[float, ...]:
-    """Higher is likelier: the contract's names show, there is a table, it starts early, and its rows fit."""
+    """Higher is likelier: the contract's names show, there is a table, it is no footnote, and its rows fit."""
     names = dialect.names
     known = header.known_count(names, known_names)
     if dialect.delimiter in _RARE_DELIMITERS:
-        return (known if known > 1 else -1, False, 0, 0, 0)
+        return (known if known > 1 else -1, False, False, 0, 0, 0)
     share = sum(map(dialect.fits, body)) / len(body) if body else 1
     if dialect.delimiter == NO_DELIMITER:
-        return (known, False, 1, 0, 0)
+        return (known, False, True, 1, 0, 0)
     # Under the one header `valor`, the values `1,5` and `2,5` are not a table with a title; nor is `Silva, Ana`.
     are_values = not header.looks_like_names(names[:1]) or (
         dialect.header_rows[0].line == 2 and names[-1].startswith(" ")
     )
     is_table = len(names) > 1 and not (is_titled and (are_values or share < 0.5))
-    return (known, is_table, round(share, 1) if is_table else 0, header.looks_like_names(names), len(names))
+    is_note = header.is_prose(names) and any(header.NOTE_START.match(record.text) for record in dialect.above)
+    fit = round(share, 1) if is_table else 0
+    return (known, is_table, not is_note, fit, header.looks_like_names(names), len(names))

@@ -14,6 +14,7 @@ from prata.bronze.records import Records, Row, Table, in_chunks
 
 Span = tuple[tuple[int, int], tuple[int, int]]
 """Merged cells: the top left and the bottom right, each a row and a column from 0."""
+_TALLEST_HEADER = 4
 
 
 def read_grid(rows: Iterable[Row], request: ReadRequest, merged: Sequence[Span] = ()) -> Iterator[Records]:
@@ -105,16 +106,20 @@ class Grid:
         self._header_cells = [filled(row.cells) for row in (*rows, *self._sample) if row.line in lines]
 
     def _merged_lines(self, line: int) -> list[int]:
-        """A header has all the rows over which one of its cells is merged."""
+        """A header has the rows over which one of its cells is merged, but no record beside a tall remark."""
         by_line = {row.line: row.cells for row in self._sample}
-        spans = [
-            (top + 1, bottom + 1)
-            for (top, column), (bottom, _) in self.merged
-            if top < line <= bottom + 1 and filled(by_line.get(top + 1, ())[column - self.left :][:1])
-        ]
-        return list(
-            range(min((top for top, _ in spans), default=line), max((end for _, end in spans), default=line) + 1)
-        )
+        first = last = line
+        for (top, column), (bottom, _) in self.merged:
+            is_filled = top < line <= bottom + 1 and filled(by_line.get(top + 1, ())[column - self.left :][:1])
+            if is_filled and bottom - top < _TALLEST_HEADER:
+                first, last = min(first, top + 1), max(last, bottom + 1)
+        has_groups = any(top + 1 == line and end > start for (top, start), (_, end) in self.merged)
+        key = next(position for position, cell in enumerate(by_line[line]) if filled([cell]))
+        for lower in range(line + 1, last + 1):
+            cells = by_line.get(lower, ())
+            if filled(cells[key : key + 1]) and not (has_groups and header.looks_like_names(cells)):
+                return list(range(first, lower))
+        return list(range(first, last + 1))
 
     def _take_given_columns(self, given: given_columns.Given) -> None:
         rows = [row for row in self._sample if (row.line or 0) > self._last_header and not self._is_skipped(row)]

@@ -47,9 +47,11 @@ class _Ending:
         self.records, self._table = records, table
         self._width = max(len(filled(records.headers)), table.fields)
         self._first = next((position for position, name in enumerate(records.headers) if filled([name])), 0)
+        self._is_spaced = len(records) > 0 and is_prose(records.cells(0))
+        """The file has a space after each delimiter."""
 
     def notes(self) -> tuple[int, list[int]]:
-        """Where the notes start, and the rows that may as well be records."""
+        """Where the notes start, and the rows before that which may be notes or records."""
         count = len(self.records)
         start = count
         while start and not self._is_full(start - 1):
@@ -58,28 +60,44 @@ class _Ending:
             return count, []
         compared = [self.records.cells(index) for index in range(max(0, start - _COMPARED_RECORDS), start)]
         keys = [key for cells in compared for key in filled(cells[: self._first + 1])[:1]]
-        sizes = [len(filled(cells)) for cells in compared]
-        stop, doubtful = count, []
+        fewest = min((len(filled(cells)) for cells in compared), default=0)
+        are_words_values = any(map(_NOTE_WORD.match, keys))
+        first_note, last_doubt = count, -1
         for index in reversed(range(start, count)):
             cells = self.records.cells(index)
             text, *others = filled(cells) or [""]
-            is_lone = not others or is_prose(cells)
+            is_sound, is_lone = self._is_sound(index), not others or self._is_prose(cells)
             is_alike = any(_are_alike(text, key) for key in keys)
-            if is_lone and NOTE_START.match(text) and filled(cells[: self._first + 1]):
-                stop = index
-            elif self._is_sound(index) and not is_lone and len(others) + 1 >= min(sizes, default=0):
+            is_code = is_alike and bool(re.search(r"\d", text))
+            has_word = _NOTE_WORD.match(text) and not are_words_values
+            if is_sound and (is_code or (not is_lone and len(others) + 1 >= fewest)):
                 break
-            elif is_lone and is_alike and re.search(r"\d", text):
-                if self._is_sound(index) or (stop == count and self._is_set_apart(index, start)):
-                    break
-            elif is_lone and filled(cells[: self._first + 1]) and self._is_set_apart(index, start):
-                if self._is_sound(index) and (is_alike or not keys):
-                    doubtful.append(index)
-                else:
-                    stop = index
-            elif is_lone and not is_alike and _NOTE_WORD.match(text):
-                stop = index
-        return stop, [index for index in doubtful if index < stop]
+            is_opening = (
+                is_lone
+                and not is_code
+                and bool(filled(cells[: self._first + 1]))
+                and (
+                    (NOTE_START.match(text) and not are_words_values)
+                    or (has_word and not is_alike)
+                    or self._is_set_apart(index, start)
+                )
+            )
+            if is_opening:
+                first_note = index
+            could_be_record = is_alike or self._width < 2 or not (keys or NOTE_START.match(text))
+            if is_sound and could_be_record and (is_opening or not is_lone):
+                last_doubt = max(last_doubt, index)
+            # A line that surely opens notes settles the lone ones after it.
+            elif is_opening and all(self._is_lone(later) for later in range(index, last_doubt + 1)):
+                last_doubt = -1
+        stop = max(first_note, last_doubt + 1)
+        return stop, list(range(first_note, stop))
+
+    def _is_prose(self, cells: Cells) -> bool:
+        return is_prose(cells) and not self._is_spaced
+
+    def _is_lone(self, index: int) -> bool:
+        return len(filled(self.records.cells(index))) < 2
 
     def _is_sound(self, index: int) -> bool:
         return self.records.malformed is None or not self.records.malformed[index].is_valid
@@ -89,7 +107,7 @@ class _Ending:
         texts = filled(cells)
         if self._width < 2:
             return not (texts and NOTE_START.match(texts[0]) and len(texts[0].split()) > 1)
-        if is_rule(cells, ()) or (is_prose(cells) and (not self._is_sound(index) or NOTE_START.match(texts[0]))):
+        if is_rule(cells, ()) or (self._is_prose(cells) and (not self._is_sound(index) or NOTE_START.match(texts[0]))):
             return False
         return len(texts) > (min(2, self._width / 2) if self._is_sound(index) else self._width / 2)
 
