@@ -32,14 +32,17 @@ def nested_archives():
     return content
 
 
-def far_cell(book):
-    book.worksheets()[0].write("XFD1048576", 1)
+def far_cell(book, place="XFD1048576"):
+    book.worksheets()[0].write(place, 1)
 
 
 TOO_MUCH = {
     "columns.csv": (lambda: b",".join(b"c%d" % n for n in range(100_000)) + b"\n1\n", "4,000 columns"),
     "columns.jsonl": (lambda: b"".join(b'{"k%d": 1}\n' % n for n in range(100_000)), "4,000 columns"),
     "record.csv": (lambda: b"a,b\n1,2\n3," + b"x" * LONG, "line 3"),
+    "quoted.csv": (lambda: b'a,b\n1,"' + b"some text\n" * (33 * limits.MIB // 10) + b'"\n2,x\n', "line 2"),
+    "wider.csv": (lambda: b"title\n" + b",".join(b'"c%d"' % n for n in range(2_000_000)) + b"\n1\n", "4,000 columns"),
+    "sparse.xlsx": (lambda: workbook({"a": [["id"]]}, lambda book: far_cell(book, "AU1000000")), "2,000,000 cells"),
     "record.json": (lambda: b'[{"a": "' + b"x," * LONG, "32 MiB"),
     "deep.jsonl": (lambda: b'{"a":' * 65 + b"1" + b"}" * 65, "64 deep"),
     "deeper.json": (lambda: b"[" * 1_000_000, "64 deep"),

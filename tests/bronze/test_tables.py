@@ -346,3 +346,12 @@ def test_cells_need_not_say_where_they_are(read):
     with zipfile.ZipFile(io.BytesIO(workbook({"a": [["id", "v"]]}, finish))) as archive:
         parts = {name: re.sub(rb' r="\w+"', b"", archive.read(name)) for name in archive.namelist()}
     assert read(zipped(parts)) == [["id", "v"], ["007", "#DIV/0!"]]
+
+
+def test_the_manifest_counts_notes_and_other_path_values_are_another_delivery(bronze):
+    bronze.configure(file={"extra_columns": {"loja": ExtraColumn("path", r"v_([a-z]+)")}})
+    content = TABLE + "Fonte: ERP\n"
+    landed = bronze.ingest(dict.fromkeys(["v_a.csv", "v_a (1).csv", "v_b.csv"], content)).landed
+    assert [bronze.values(manifest, "loja") for manifest in landed] == [["a", "a"], ["b", "b"]]
+    assert landed[0].passed_over == {"notes": 1}
+    assert not bronze.ingest().landed

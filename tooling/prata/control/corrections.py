@@ -15,7 +15,7 @@ from prata.bronze.readers.formats import read_file
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.store import read_manifests
 from prata.contract.locales import decimal_mark, list_separator
-from prata.contract.model import Column, Entity
+from prata.contract.model import Column, Entity, FileSettings
 from prata.control import spreadsheet
 from prata.control.decisions import Correction, Quarantined, find_quarantined, read_quarantine
 from prata.control.tables import OPEN
@@ -173,7 +173,9 @@ def _read_returned(path: Path) -> tuple[list[str], dict[str, _Returned]]:
 def _rows(path: Path) -> Iterator[tuple[list[str], list[str], frozenset[str], str]]:
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            chunks = list(read_file(path, path.name, ReadRequest(known_names=frozenset({ID}), scratch=Path(scratch))))
+            # As `export` and spreadsheets write it, whatever quotes and backslashes the values hold.
+            request = ReadRequest(FileSettings(quote='"', escape="none"), frozenset({ID}), Path(scratch))
+            chunks = list(read_file(path, path.name, request))
         except Unreadable as error:
             raise UsageError(f"{path}: {error}") from None
     if not chunks or ID not in (header.strip() for header in chunks[0].headers):

@@ -84,7 +84,8 @@ def _detected_encoding(path: Path, line_ends: bytes) -> str:
 def _allowed_encodings(sample: bytes) -> list[str]:
     """Given a free choice, chardet takes UTF-8 with one odd byte for cp850, and cp850 in capitals for Mac Roman.
 
-    It also takes a few stray zero bytes for UTF-16, and UTF-16 with no-break spaces for binary.
+    Even shown only the lines that are not UTF-8, it takes `Peña` and `Nº` in cp1252 for Mac Roman. It also takes
+    a few stray zero bytes for UTF-16, and UTF-16 with no-break spaces for binary.
     """
     if sample.startswith(_MARKS):
         return ["utf-16", "utf-32"]
