@@ -107,6 +107,34 @@ def test_parquet_values_are_written_in_one_form(bronze):
     assert bronze.values(manifest, "_metadata_typed") == ["|exact|code|single|flag|day|wall|instant|"]
 
 
+def test_int96_timestamps_are_instants(bronze):
+    noon, out = datetime(2026, 7, 10, 12), io.BytesIO()
+    table = pa.table({"n": [1], "t": [noon], "s": [{"t": noon}], "l": [[noon]]})
+    pq.write_table(table, out, use_deprecated_int96_timestamps=True, store_schema=False)
+    instant = "2026-07-10 12:00:00+00:00"
+    assert bronze.rows(bronze.land(out.getvalue(), "1.parquet"))[1] == ["1", instant, instant, f'["{instant}"]']
+
+
+def test_nanoseconds_are_kept(bronze):
+    span = pa.duration("ns")
+    columns = {
+        "d": pa.array([1_500_000_001, -1, 2_000_000_000, None], span),
+        "l": pa.array([[{"d": 1}], None, [], [None]], pa.list_(pa.struct({"d": span}))),
+        "m": pa.array([None, None, None, [("k", 1)]], pa.map_(pa.string(), pa.timestamp("ns"))),
+    }
+    assert bronze.rows(bronze.land(parquet(pa.table(columns)), "1.parquet"))[1:] == [
+        ["00:00:01.500000001", '[{"d":"00:00:00.000000001"}]', None],
+        ["-00:00:00.000000001", None, None],
+        ["00:00:02", "[]", None],
+        [None, "[null]", '{"k":"1970-01-01 00:00:00.000000001"}'],
+    ]
+
+
+@pytest.mark.parametrize("content", ["[]", " [ ]\n", '{"total": 0, "data": []}'])
+def test_an_empty_json_list_is_a_batch_with_no_rows(bronze, content):
+    assert bronze.configure(load_type="full").land(content, "1.json").record_count == 0
+
+
 def test_typed_rows_that_differ_have_different_hashes(bronze):
     table = pa.table({"a": ["x\ty", "x", "x", "x", "x"], "b": ["z", "y\tz", None, "\\N", ""]})
     assert len(set(bronze.values(bronze.land(parquet(table), "1.parquet"), "_metadata_source_record_hash"))) == 5
@@ -118,6 +146,8 @@ ARCHIVES = {
     "1.xz": lzma.compress(CSV),
     "1.parquet.gz": gzip.compress(parquet(pa.table({"id": ["1"], "v": ["a"]}))),
     "1.zip": zipped({"../a/1.csv": CSV, "__MACOSX/._1.csv": b"\0", "LEIAME.txt": b"oi", "layout.pdf": b"%PDF-"}),
+    "windows.zip": zipped({"a\\": b"", "a\\1.csv": CSV, "a\\LEIAME.txt": b"oi", "a\\~$1.csv": b"x"}),
+    "some_empty.zip": zipped({"0.json": "[]", "1.json": '[{"id": "1", "v": "a"}]', "2.json": "[]"}),
     "2.zip": zipped({"1.jsonl.gz": gzip.compress(b'{"id": "1", "v": "a"}')}),
 }
 

@@ -32,7 +32,7 @@ def file_keys(text):
         ("columns:\n  a: 0", "from 1"),
         ("columns:\n  a: 1\n  b: nome", "not a field's number"),
         ("columns:\n- Data de Envio\n- data_envio", "the same column as `Data de Envio`"),
-        ("columns: [a]\nheader_line: 2", "does not go with `columns`"),
+        ("record_types: {a: {match: {}, columns: [a]}}\ncolumns: [b]", "does not go with `record_types`"),
         ("columns: {}", "is empty"),
         ("columns: [a]\nextra_columns:\n  a: {from: path}", "the same column"),
         ("columns:\n  a: ../id", "Add `records`"),

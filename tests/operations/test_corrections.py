@@ -153,7 +153,7 @@ def test_a_workbook_keeps_typed_cells_and_zeros(project):
         ("fin.t", lambda rows: [row[1:] for row in rows], "the column quarantine_id is missing"),
         ("fin.t", lambda rows: [[*rows[0][:-1], "day"], *rows[1:]], "has no column `day`"),
         ("fin.x", lambda rows: rows, "is of another entity, fin.t"),
-        ("fin.t", lambda rows: [["<html>"], *rows], "bad.csv: it is an HTML or XML page"),
+        ("fin.t", lambda rows: [["<html>"], *rows], "bad.csv: it is not the csv file"),
     ],
 )
 def test_a_faulty_file_is_refused_whole(project, entity, spoil, cause):

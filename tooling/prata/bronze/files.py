@@ -57,6 +57,13 @@ def known_names(entity: Entity) -> frozenset[str]:
     return frozenset(map(reduced_header, (*headers, *entity.rules.ignore_columns)))
 
 
+def _text_names(entity: Entity) -> frozenset[str]:
+    columns = entity.rules.columns if entity.rules else ()
+    return frozenset(
+        reduced_header(header) for item in columns if item.type.kind == "string" for header in item.headers
+    )
+
+
 class _Landing:
     def __init__(
         self,
@@ -175,7 +182,13 @@ class _Landing:
         if self._started <= 10 or self._started % 100 == 0:
             self._project.progress(f"{self._entity.id}: landing {offer.name}")
         scratch = store.scratch_folder(self._project, self._entity)
-        request = ReadRequest(self._settings, known_names(self._entity), scratch)
+        request = ReadRequest(
+            self._settings,
+            known_names(self._entity),
+            scratch,
+            root=self._project.root,
+            text_names=_text_names(self._entity),
+        )
         with self._writer.stage(offer.name, *delivery.times) as batch:
             has_header = False
             for records in read_file(opened.path, offer.name, request):
@@ -193,7 +206,6 @@ class _Landing:
                 source_size=size,
                 source_ends_line=ends_line,
                 read_as=request.found,
-                passed_over=dict(request.passed_over),
                 passed_over=dict(request.passed_over),
                 **self._deliveries.manifest_fields(offer, delivery),
             )

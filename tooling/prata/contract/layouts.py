@@ -29,7 +29,6 @@ _FORMATS_WITH = {"sheet": ("xlsx", "xls"), "cell": ("xlsx", "xls", "csv", "html"
 _NOT_WITH_KEY = {
     "reader": ("format", "encoding", *_OF_TABLES, "sheet", "columns", "records"),
     "record_types": ("columns", "header_line", "sheet", "unpivot"),
-    "columns": ("header_line", "unpivot"),
 }
 
 

@@ -64,6 +64,8 @@ def unpack(path: Path, name: str, kind: str, scratch: Path | None, packed_size: 
 def _data_members(archive: zipfile.ZipFile, packed_size: int) -> list[zipfile.ZipInfo]:
     if len(archive.infolist()) > MAX_ARCHIVE_MEMBERS:
         raise Unreadable(f"it holds more than {MAX_ARCHIVE_MEMBERS:,} files, which is the limit. Unpack it first.")
+    for member in archive.infolist():  # Some Windows tools write their own separator.
+        member.filename = member.filename.replace("\\", "/")
     members = [
         member
         for member in sorted(archive.infolist(), key=lambda item: item.filename)
@@ -101,7 +103,7 @@ def as_one_table(
             named = {column.name for column in columns if column.header.strip()}
             absent = pa.nulls(len(records), pa.string())
             yield replace(records, headers=list(headers.values()), columns=[values.get(key, absent) for key in headers])
-        if named is None:
+        if not named:  # It is empty, or `[]`.
             continue
         first = first or (name, named)
         if named != first[1]:

@@ -3,24 +3,25 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from prata.bronze.cells import NumberText, json_text
 from prata.bronze.limits import MAX_JSON_DEPTH, Unreadable, check_column_count
 from prata.bronze.manifest import reduced_header
 from prata.bronze.records import Records, Row, in_chunks
 
+T = TypeVar("T")
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-class _RepeatsAKey(dict[str, Any]):
+class RepeatsAKey(dict[str, Any]):
     """An object that gives one key two values."""
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     content = dict(pairs)
     is_sound = len(content) == len(pairs) or all(content[key] == value for key, value in pairs)
-    return content if is_sound else _RepeatsAKey(content)
+    return content if is_sound else RepeatsAKey(content)
 
 
 DECODER = json.JSONDecoder(
@@ -34,11 +35,16 @@ def too_deep(line: int) -> Unreadable:
     )
 
 
-def json_records(values: Iterable[tuple[object, str, int]], known_names: frozenset[str]) -> Iterator[Records]:
-    """From each record's parsed value, its text and its line. What is not an object is a malformed record."""
+def json_records(
+    values: Iterable[tuple[object, str, int]], known_names: frozenset[str], is_table: bool = False
+) -> Iterator[Records]:
+    """From each record's parsed value, its text and its line. What is not an object is a malformed record.
+
+    `is_table` says that without any, it is still a table, as `[]` is: one with no rows and no columns.
+    """
     table = _Table(known_names)
     for records in in_chunks(table.headers, table.rows(values)):
-        if len(records) or records.headers:
+        if len(records) or records.headers or is_table:
             yield records
 
 
@@ -68,7 +74,7 @@ class _Table:
         leaves: list[tuple[str, object]] = []
         is_sound = _flatten(record, "", leaves, line)
         if "\\ud" in text or "\\uD" in text:
-            leaves = [(_mended(header), _mended(value) if type(value) is str else value) for header, value in leaves]
+            leaves = [(mended(header), mended(value)) for header, value in leaves]
         cells: list[str | None] = [None] * len(self.headers)
         typed = []
         for header, value in leaves:
@@ -121,5 +127,6 @@ def _check_depth(container: list[Any] | dict[str, Any], line: int, depth: int) -
             _check_depth(item, line, depth + 1)
 
 
-def _mended(text: str) -> str:
-    return _LONE_SURROGATE.sub("\ufffd", text)
+def mended(value: T) -> T | str:
+    """Without half a surrogate pair, which JSON can write and UTF-8 cannot."""
+    return _LONE_SURROGATE.sub("\ufffd", value) if type(value) is str else value

@@ -8,16 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from prata.bronze.cells import json_text
-from prata.bronze.limits import MAX_JSON_DOCUMENT_BYTES, MAX_RECORD_BYTES, MIB, Unreadable
+from prata.bronze.limits import MAX_JSON_DOCUMENT_BYTES, MAX_RECORD_BYTES, Unreadable
+from prata.bronze.readers import json_paths
 from prata.bronze.readers.header import known_count
+from prata.bronze.readers.json_document import Document, Value
 from prata.bronze.readers.json_records import DECODER, json_records, too_deep
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.readers.text import utf8_chunks
 from prata.bronze.records import Records
 
-Value = tuple[object, str, int]
-"""A record as parsed, its text, and its line."""
-_SPACE = re.compile(r"[\s\ufeff\x1a\x1e]*")
 _ONE_OBJECT_A_LINE = re.compile(rb"\s*\{[^\r\n]+[\r\n]\s*\{[^\r\n]*\}[ \t,]*(?:[\r\n]|\Z)")
 _SPREAD_OVER_LINES = re.compile(rb"\s*(?:\[|\{\s*[\r\n])")
 
@@ -30,11 +29,13 @@ def read_json(path: Path, request: ReadRequest, is_named_lines: bool) -> Iterato
     else:
         is_lines = bool(_ONE_OBJECT_A_LINE.match(first)) and not re.match(rb"[^\r\n]*\[\s*[\r\n]", first.lstrip())
     request.found["format"] = "jsonl" if is_lines else "json"
-    if is_lines:
-        values = _lines(utf8_chunks(path, request))
-    else:
-        values = _Document(utf8_chunks(path, request, b"\n\r,")).records(request.known_names)
-    return json_records(values, request.known_names)
+    document = Document(utf8_chunks(path, request, b"\n\r,"))
+    values = _lines(utf8_chunks(path, request)) if is_lines else _records(document, request.known_names)
+    if request.settings.records:
+        return json_paths.read_documents(map(_as_document, values) if is_lines else [document], request)
+    if request.settings.columns:
+        return json_paths.read_values(values, request)
+    return json_records(values, request.known_names, is_table=first.lstrip()[:1] in (b"[", b"{") and not is_lines)
 
 
 def _lines(chunks: Iterator[bytes]) -> Iterator[Value]:
@@ -49,87 +50,28 @@ def _lines(chunks: Iterator[bytes]) -> Iterator[Value]:
                 raise too_deep(number) from None
 
 
-class _Document:
-    def __init__(self, chunks: Iterator[bytes]) -> None:
-        self._chunks = chunks
-        self._text = ""
-        self._position = 0
-        self._line = 1
+def _records(document: Document, known_names: frozenset[str]) -> Iterator[Value]:
+    is_first = True
+    while char := document.peek():
+        if char == "[":
+            yield from (document.value(MAX_RECORD_BYTES) for _ in document.items())
+            continue
+        value, text, line = document.value(MAX_JSON_DOCUMENT_BYTES)
+        inner = _wrapped(value, known_names) if is_first and not document.peek() else None
+        is_first = False
+        if inner is None:
+            yield value, text, line
+            continue
+        try:
+            yield from ((item, json_text(item).encode(errors="backslashreplace").decode(), line) for item in inner)
+        except RecursionError:
+            raise too_deep(line) from None
 
-    def records(self, known_names: frozenset[str]) -> Iterator[Value]:
-        is_first = True
-        while char := self._peek():
-            if char == "[":
-                yield from self._array()
-                continue
-            value, text, line = self._value(MAX_JSON_DOCUMENT_BYTES)
-            inner = _wrapped(value, known_names) if is_first and not self._peek() else None
-            is_first = False
-            if inner is None:
-                yield value, text, line
-                continue
-            try:
-                yield from ((item, json_text(item).encode(errors="backslashreplace").decode(), line) for item in inner)
-            except RecursionError:
-                raise too_deep(line) from None
 
-    def _array(self) -> Iterator[Value]:
-        self._position += 1
-        while self._peek() != "]":
-            yield self._value(MAX_RECORD_BYTES)
-            if self._peek() == ",":
-                self._position += 1
-            elif self._peek() != "]":
-                raise self._broken("a comma or `]` is missing", self._position)
-        self._position += 1
-
-    def _peek(self) -> str:
-        """The next character that is not white space; empty at the end."""
-        while True:
-            space = _SPACE.match(self._text, self._position)
-            assert space
-            self._move_to(space.end())
-            if self._position < len(self._text) or not self._read_more():
-                return self._text[self._position : self._position + 1]
-
-    def _value(self, limit: int) -> Value:
-        while True:
-            start, line = self._position, self._line
-            try:
-                value, end = DECODER.raw_decode(self._text, start)
-            except RecursionError:
-                raise too_deep(line) from None
-            except json.JSONDecodeError as error:
-                is_unfinished = error.pos >= len(self._text) or error.msg.startswith("Unterminated")
-                if is_unfinished and len(self._text) - start > limit:
-                    raise Unreadable(
-                        f"the JSON value at line {line:,} is longer than {limit // MIB} MiB, which is the limit."
-                        " Send the records as JSON Lines."
-                    ) from None
-                if not is_unfinished or not self._read_more():
-                    raise self._broken("it ends too soon" if is_unfinished else error.msg.lower(), error.pos) from None
-            else:
-                self._move_to(end)
-                return value, self._text[start:end], line
-
-    def _move_to(self, position: int) -> None:
-        self._line += self._text.count("\n", self._position, position)
-        self._position = position
-
-    def _read_more(self) -> bool:
-        """At least doubles what is unread, so that a long value is parsed only a few times over."""
-        wanted, more = len(self._text) - self._position, bytearray()
-        for chunk in self._chunks:
-            more += chunk
-            if len(more) > wanted:
-                break
-        if more:
-            self._text, self._position = self._text[self._position :] + more.decode(), 0
-        return bool(more)
-
-    def _broken(self, cause: str, position: int) -> Unreadable:
-        line = self._line + self._text.count("\n", self._position, position)
-        return Unreadable(f"it is not valid JSON at line {line:,} ({cause}). Have it sent again, or remove it.")
+def _as_document(value: Value) -> Document | Value:
+    """A line of JSON Lines, unless it is broken."""
+    content, text, line = value
+    return value if content is None else Document(iter([text.rstrip(" \t,").encode()]), line)
 
 
 def _wrapped(value: object, known_names: frozenset[str]) -> list[Any] | None:
@@ -147,5 +89,5 @@ def _wrapped(value: object, known_names: frozenset[str]) -> list[Any] | None:
         return None
     best = [key for key in lists if scores[key] == max(scores.values()) and lists[key]]
     if len(best) > 1:
-        raise Unreadable(f"it holds several lists of records ({', '.join(best)}). Send each as a file of its own.")
+        raise Unreadable(f"it holds several lists of records ({', '.join(best)}). Set `file.records` to one.")
     return lists[best[0]] if best else []

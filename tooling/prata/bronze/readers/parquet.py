@@ -1,6 +1,7 @@
 """Parquet files."""
 
 from collections.abc import Iterator
+from datetime import timedelta
 from pathlib import Path
 
 import pyarrow as pa
@@ -25,15 +26,31 @@ def read_parquet(path: Path, _: ReadRequest) -> Iterator[Records]:
             check_column_count(file.metadata.num_columns)
             if not file.metadata.num_columns:
                 return
-            yield _records(pa.RecordBatch.from_pylist([], file.schema_arrow))
+            are_int96 = (column.physical_type == "INT96" for column in file.schema)
+            schema = pa.schema([_with_instants(item, are_int96) for item in file.schema_arrow])
+            yield _records(pa.RecordBatch.from_pylist([], schema))
             for group in range(file.num_row_groups):
                 for batch in file.iter_batches(_chunk_rows(file.metadata.row_group(group)), [group], use_threads=False):
-                    yield _records(batch)
+                    yield _records(batch if batch.schema == schema else batch.cast(schema))
     except (pa.ArrowException, OSError, OverflowError, ValueError) as error:
         if isinstance(error, OSError) and error.errno:
             raise
         cause = str(error).splitlines()[0].rstrip(". ")
         raise Unreadable(f"it is not a whole Parquet file ({cause}). Have it sent again, or remove it.") from None
+
+
+def _with_instants(item: pa.Field, are_int96: Iterator[bool]) -> pa.Field:
+    """Spark and Hive write instants as INT96, in UTC, which Arrow reads as having no zone. One flag for each leaf."""
+    kind = item.type.storage_type if isinstance(item.type, pa.BaseExtensionType) else item.type
+    if not kind.num_fields:
+        return item.with_type(pa.timestamp("us", "UTC")) if next(are_int96, False) else item
+    before = [kind.field(position) for position in range(kind.num_fields)]
+    inner = [_with_instants(child, are_int96) for child in before]
+    if inner == before:
+        return item
+    if types.is_map(kind):
+        return item.with_type(pa.map_(*inner[0].type))
+    return item.with_type(pa.struct(inner) if types.is_struct(kind) else pa.list_(inner[0]))
 
 
 def _chunk_rows(group: pq.RowGroupMetaData) -> int:
@@ -67,13 +84,41 @@ def _as_text(column: pa.Array) -> pa.Array:
         return _valid_text(column.cast(pa.string()))
     if types.is_timestamp(kind) or types.is_time(kind):
         return _moments(column)
+    if types.is_duration(kind) and kind.unit == "ns":
+        return pa.array(map(_nanoseconds, column.view(pa.int64()).to_pylist()), pa.string())
     if not any(test(kind) for test in _TYPED):
+        column = _without_nanoseconds(column)
         values = column.to_pylist(maps_as_pydicts="strict") if types.is_nested(kind) else column.to_pylist()
         return pa.array(map(cell_text, values), pa.string())
     text = column.cast(pa.string())
     if (types.is_floating(kind) or types.is_decimal(kind)) and pc.any(pc.match_substring_regex(text, "[eEn]")).as_py():
         return pa.array((value and number_text(value) for value in text.to_pylist()), pa.string())
     return text
+
+
+def _nanoseconds(count: int | None) -> str | None:
+    if count is None:
+        return None
+    micros, rest = divmod(abs(count), 1000)
+    text = f"{'-' if count < 0 else ''}{cell_text(timedelta(microseconds=micros))}"
+    return f"{text}{'' if micros % 1_000_000 else '.000000'}{rest:03}" if rest else text
+
+
+def _without_nanoseconds(column: pa.Array) -> pa.Array:
+    """Python's times stop at microseconds, so inside a list or a map the finer ones become text first."""
+    kind = column.type
+    if "[ns" not in str(kind):
+        return column
+    if types.is_struct(kind):
+        children = [_without_nanoseconds(child) for child in column.flatten()]
+        return pa.StructArray.from_arrays(children, [item.name for item in kind], mask=column.is_null())
+    if not types.is_nested(kind):
+        return _as_text(column)
+    column = pa.concat_arrays([column if types.is_map(kind) else column.cast(pa.list_(kind.value_field))])
+    if types.is_map(kind):
+        parts = map(_without_nanoseconds, (column.keys, column.items))
+        return pa.MapArray.from_arrays(column.offsets, *parts, mask=column.is_null())
+    return pa.ListArray.from_arrays(column.offsets, _without_nanoseconds(column.values), mask=column.is_null())
 
 
 def _valid_text(column: pa.Array) -> pa.Array:
