@@ -44,25 +44,14 @@ class Gap:
 
 def find_pending(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> list[Pending]:
     """From Bronze as it is now, whatever has run since the last scan."""
-    untaken, found = _untaken(project, warehouse, [entity for entity in entities if entity.rules]), []
+    listed = "select domain || '.' || entity, array_agg(batch_id) from control.batches group by domain, entity"
+    taken = {row[0]: row[1] for row in warehouse.query(listed).rows} if "control.batches" in warehouse.tables() else {}
+    found = []
     for entity in entities:
         found += [Pending(entity.id, None, each.cause, each.since) for each in read_unlanded(project, entity)]
-        if untaken[entity.id]:
-            found += _waiting(project, entity, untaken[entity.id])
+        if entity.rules and (untaken := set(store.batch_ids(project, entity)).difference(taken.get(entity.id, ()))):
+            found += _waiting(project, entity, untaken)
     return found
-
-
-def _untaken(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> defaultdict[str, set[str]]:
-    landed = [{"activo": each.id, "lote": batch} for each in entities for batch in store.batch_ids(project, each)]
-    if landed and "control.batches" in warehouse.tables():
-        landed = warehouse.query(
-            f"select activo, lote from ({warehouse.records_sql(landed, ('activo', 'lote'))}) as landed"
-            " anti join control.batches on domain || '.' || entity = activo and batch_id = lote"
-        ).dicts()
-    untaken = defaultdict(set)
-    for row in landed:
-        untaken[row["activo"]].add(row["lote"])
-    return untaken
 
 
 def _waiting(project: Project, entity: Entity, untaken: set[str]) -> Iterator[Pending]:
