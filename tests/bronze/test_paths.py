@@ -74,6 +74,7 @@ def test_a_path_with_two_values_makes_the_record_malformed(bronze):
         ('<!DOCTYPE a [<!ENTITY e "x">]><nota><det n="&e;"/></nota>', "entity `e`"),
         ('<!DOCTYPE a [<!ENTITY e SYSTEM "own.txt">]><nota><det>&e;</det></nota>', "entity `e`"),
         ('<!DOCTYPE a SYSTEM "own.dtd"><nota><det>&e;</det></nota>', "entity `e`"),
+        ('<!DOCTYPE a SYSTEM "own.dtd"><nota><det n="a&e;b"/></nota>', "entity `e`"),
         (NOTE[:-30], "line 4"),
         ("<evento><id>1</id></evento>", "`records: nota/det?`"),
         ("<nota><det><a>1</a></det></nota>", "no path in `file.columns`"),

@@ -125,5 +125,9 @@ def test_a_file_with_no_rows_lands_unless_nothing_in_it_fits(bronze):
     assert "none of its lines matches" in bronze.refusal("id;v\n1;2\n", "2.csv")
 
 
+def test_an_error_page_is_not_cut_into_fields(bronze):
+    assert "but HTML" in configured(bronze, FIXED).refusal("<html>\n<body>Erro 500</body></html>", "1.ret")
+
+
 def test_fixed_records_with_no_line_ends_are_refused(bronze):
     assert "no line ends" in configured(bronze, FIXED).refusal("001Ana     0000050C" * 40)

@@ -52,7 +52,7 @@ def find_format(path: Path, name: str, settings: FileSettings) -> Format:
 
 def _text_format(text: bytes, extension: str, settings: FileSettings) -> Format:
     """By `file.format`, or markup by its start; then by the name, and then by the start."""
-    if settings.format in ("csv", "fixed", "html"):
+    if settings.format in ("csv", "html"):
         return FORMATS[settings.format]
     has_layout = settings.columns or settings.record_types
     for pattern, kind, fix in _NOT_TABLES + (() if has_layout else _NEED_A_LAYOUT):

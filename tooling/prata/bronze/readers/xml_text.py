@@ -19,6 +19,7 @@ from prata.contract.places import parse_records
 
 # XML Schema's decimal and double. Digits alone read the same in any locale, and may be a code or a date.
 _NUMBER = re.compile(r"[-+]?(?:[0-9]*\.[0-9]+(?:[eE][-+]?[0-9]+)?|[0-9]+[eE][-+][0-9]+)")
+_ENTITY = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([A-Za-z_][\w.-]*);")
 _FEED_BYTES = 256 * 1024
 _MAX_DEPTH = 4 * MAX_JSON_DEPTH
 
@@ -64,13 +65,13 @@ class _Walk:
         self._scopes: list[Scope] = []
         self._record_lines: dict[Scope, int] = {}
         """Of the records that are open."""
-        self._has_records = self._is_empty = False
+        self._has_records = self._is_empty = self._has_doctype = False
         self._latest: Scope | None = None
         self._ready: list[Iterable[Any]] = []
         parser = self._parser = expat.ParserCreate("utf-8")
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._on_start, self._on_end
-        parser.CharacterDataHandler = self._text
+        parser.CharacterDataHandler, parser.StartDoctypeDeclHandler = self._text, self._on_doctype
         parser.EntityDeclHandler = parser.SkippedEntityHandler = self._on_entity
 
     def read(self, path: Path) -> Iterator[Any]:
@@ -81,6 +82,9 @@ class _Walk:
                 for start in range(0, len(chunk), _FEED_BYTES):
                     self._parser.Parse(chunk[start : start + _FEED_BYTES].rstrip(b"\x1a"), False)
                     yield from self._take_ready()
+                # Where a DTD might declare it, expat drops an entity from an attribute without a word.
+                if self._has_doctype and (entity := _ENTITY.search(chunk)):
+                    self._on_entity(entity[1].decode())
             self._parser.Parse(b"", True)
         except expat.ExpatError as error:
             line = error.lineno + first[: len(first) - len(first.lstrip())].count(b"\n")
@@ -96,10 +100,13 @@ class _Walk:
         ready, self._ready = self._ready, []
         return chain.from_iterable(ready)
 
+    def _on_doctype(self, *_: object) -> None:
+        self._has_doctype = True
+
     def _on_entity(self, name: str, *_: object) -> None:
         raise Unreadable(
-            f"it has the entity `{name[:40]}` at line {self._parser.CurrentLineNumber:,}, and entities are never"
-            " expanded. Have it sent with their text in place."
+            f"it has the entity `{name[:40]}`, and entities are never expanded."
+            " Have it sent with their text in place."
         )
 
     def _on_start(self, name: str, attributes: dict[str, str]) -> None:
