@@ -48,7 +48,7 @@ TOO_MUCH = {
     "deeper.json": (lambda: b"[" * 1_000_000, "64 deep"),
     "bomb.csv.gz": (lambda: gzip.compress(b"\n" * 8 * limits.MIB) * 1000, "200 times"),
     "bomb.zip": (zip_bomb, "200 times"),
-    "members.zip": (lambda: zipped(dict.fromkeys(map(str, range(10_001)), b"")), "10,000 files"),
+    "members.zip": (lambda: zipped(dict.fromkeys(map(str, range(50_001)), b"")), "50,000 files"),
     "nested.gz": (nested_archives, "3 deep"),
     "far.xlsx": (lambda: workbook({"a": [["id"]]}, far_cell), "50,000,000 cells"),
 }

@@ -8,7 +8,7 @@ MAX_JSON_DEPTH = 64
 MAX_JSON_DOCUMENT_BYTES = 256 * MIB
 """For a JSON object that wraps the records. JSON Lines and bare arrays are streamed, at any size."""
 MAX_ARCHIVE_DEPTH = 3
-MAX_ARCHIVE_MEMBERS = 10_000
+MAX_ARCHIVE_MEMBERS = 50_000
 MAX_EXPANSION = 200
 """How many times its own size an archive may hold, once it holds more than FREE_EXPANSION_BYTES."""
 FREE_EXPANSION_BYTES = 256 * MIB
