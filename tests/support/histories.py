@@ -160,6 +160,8 @@ class History:
     def move_folder(self):
         old, self.folder = self.inbox, str(next(self.numbers))
         old.rename(self.inbox)
+        if not self.model.is_full and self.random.random() < 0.3:
+            self.grow()
 
     def move_project(self):
         """Now and then as `cp -r` does it, without the files' times."""

@@ -17,6 +17,7 @@ from prata.bronze.results import Skipped
 from prata.contract.model import Entity, FileSettings
 
 _SECOND = 1_000_000_000
+_MOST_NAMESAKES = 50  # Each costs a read, and folders named by day leave thousands.
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,8 @@ class Delivery:
 
 class Folder(Protocol):
     """The entity's other files, as they are now."""
+
+    def has(self, name: str) -> bool: ...
 
     def holds(self, name: str, file_hash: str) -> bool: ...
 
@@ -93,6 +96,8 @@ class Deliveries:
             return known
         if own and self._is_incremental and file.extends(own):
             return Delivery(marks, own, keeps_decisions=True)
+        if not own and self._is_incremental and (moved := self._moved_and_grown(file, marks)):
+            return Delivery(marks, moved, keeps_decisions=True)
         # Were a copy to land first, the file that has grown would be skipped, and would replace nothing.
         other = self._folder.changed_into(file.name, file.file_hash) if self._is_incremental and not own else None
         if other and self._is_alike(other, marks):
@@ -141,11 +146,27 @@ class Deliveries:
         if newest is None:
             return self._skip(file.name, batch)
         # To rename a discarded file, and not just to move it, is how one asks for it under corrected settings.
-        is_asked_for = old_name and old_name.rpartition("/")[2] != file.name.rpartition("/")[2]
+        is_asked_for = old_name and _base(old_name) != _base(file.name)
         self._landed.sight(file.name, newest, file.modified, old_name)
         if self._is_misread(newest) and (is_asked_for or newest.batch_id not in self._landed.discarded):
             return Delivery(marks, newest, is_read_again=True, keeps_decisions=True)
         return self._skip(file.name, newest)
+
+    def _moved_and_grown(self, file: Offer, marks: Marks) -> Manifest | None:
+        for name in reversed(self._gone.get(_base(file.name), [])[-_MOST_NAMESAKES:]):
+            if (batch := self._landed.under(name)) and self._is_alike(name, marks) and file.extends(batch):
+                self._landed.sight(file.name, batch, batch.source_modified, name)
+                return batch
+        return None
+
+    @cached_property
+    def _gone(self) -> Mapping[str, list[str]]:
+        """The names that no file has any more, by their last part."""
+        gone = defaultdict(list)
+        for name in self._landed.names():
+            if not self._folder.has(name):
+                gone[_base(name)].append(name)
+        return gone
 
     def _marks(self, name: str, modified: int | None) -> Marks:
         as_of = self._date_in(name, self._settings.as_of_format) if self._settings.as_of_format else None
@@ -184,6 +205,10 @@ class Deliveries:
         under = "" if self._landed.name(batch) == name else f" from {batch.source_file}"
         fate = ", which was discarded" if batch.batch_id in self._landed.discarded else ""
         return Skipped(name, f"already landed{under} as batch {batch.batch_id}{fate}", True)
+
+
+def _base(name: str) -> str:
+    return name.rpartition("/")[2]
 
 
 def _known_by(entity: Entity, settings: FileSettings) -> KnownBy:

@@ -95,6 +95,10 @@ class Landed:
         batch = batch or next((item for item in reversed(self._by_name.get(name, ())) if self._counts(item)), None)
         return batch and self.newest_reading(batch)
 
+    def names(self) -> list[str]:
+        """Those that have landed, and then those that were only seen."""
+        return list({**self._by_name, **self.sightings})
+
     def with_bytes(self, file_hash: str) -> list[Manifest]:
         """Newest first."""
         return [batch for batch in reversed(self._by_hash.get(file_hash, ())) if self._counts(batch)]

@@ -34,6 +34,9 @@ class Listing:
         if stamp:
             self.hashes[f"{name} {stamp}"] = file_hash
 
+    def has(self, name: str) -> bool:
+        return name in self.files
+
     def holds(self, name: str, file_hash: str) -> bool:
         if name in self.files and name not in self._seen:
             with suppress(FileNotFoundError, Changing), Opened(self.files[name], self) as opened:
