@@ -44,7 +44,7 @@
 {% endmacro %}
 
 {% macro prata_files(folders) %}
-  {% do return((folders | map(attribute='files') | select | join('\n')).split('\n') | select | list) %}
+  {% do return((folders | map(attribute='files') | select | join('\n')).split('\n') | select | sort) %}
 {% endmacro %}
 
 {# Writes the rows of control.batches that differ from the ledger's. #}

@@ -14,7 +14,7 @@
     folders as (
       select
         batch_id, {{ prata_signature_sql() }} as bronze_signature,
-        {{ prata_joined("case when name <> 'manifest.json' then path end", '\n', 'name') }} as files,
+        {{ prata_joined("case when name <> 'manifest.json' then path end", '\n') }} as files,
         max(case when substr(content, 1, 1) = {{ prata_literal('\ufeff') }} then substr(content, 2) else content end) as content
       from files group by batch_id
     ),

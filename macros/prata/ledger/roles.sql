@@ -21,18 +21,20 @@
       coalesce(outcome in ('held', 'failed') and coalesce(slot_holder < batch_id, true), false) as is_held
     from copies
   ),
-  {% set of_delivery = 'over (partition by delivery)' %}
   deliveries as (
     select
+      *,
+      {% if entity.is_full %}
       {#- A held resend leaves the part that it would have replaced standing. #}
-      *, bool_or(is_part) {{ of_delivery }} and not bool_or(is_held and slot_holder is null) {{ of_delivery }} as is_whole,
-      coalesce(sum(case when is_part then record_count_quarantine end) {{ of_delivery }}, 0) = 0 as is_clean
-    from standing
+      bool_or(is_part) over delivered and not bool_or(is_held and slot_holder is null) over delivered as is_whole,
+      coalesce(sum(case when is_part then record_count_quarantine end) over delivered, 0) = 0 as is_clean
+    from standing window delivered as (partition by delivery)
+      {% else %}is_part as is_whole, false as is_clean from standing{% endif %}
   ),
   newest as (
     select
-      *, coalesce(max(case when is_whole then delivery end) over (), 0) as last_whole,
-      coalesce(max(case when is_whole and is_clean then delivery end) over (), 0) as last_clean
+      *{% for name, condition in [('last_whole', 'is_whole'), ('last_clean', 'is_whole and is_clean')] if entity.newer_supersedes %},
+      coalesce(max(case when {{ condition }} then delivery end) over (), 0) as {{ name }}{% endfor %}
     from deliveries
   ),
   placed as (

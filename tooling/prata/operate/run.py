@@ -97,6 +97,7 @@ def build_and_scan(
     with open_warehouse(project) as warehouse:
         load_dbt_artifacts(project, warehouse)  # Of a plain `dbt build`, before this one overwrites them.
         control, green = Control(warehouse), entities_with_current_green_tests(warehouse)
+        green -= {result.entity for result in ingested if result.landed}
         # Leaving these out saves dbt's cost for each node.
         idle = {each.id for each in silver if each.id in green and not find_work(project, control, each).has_work}
         earlier = _totals(warehouse)

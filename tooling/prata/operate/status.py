@@ -7,7 +7,7 @@ from datetime import datetime
 from prata.bronze.store import batch_ids
 from prata.contract.model import Entity
 from prata.control.tables import LOADS, Control, Row
-from prata.control.work import find_work
+from prata.control.work import Work, find_work
 from prata.engines.base import Warehouse
 from prata.generate.files import generated_version
 from prata.generate.rules import transformation_version
@@ -81,7 +81,7 @@ class _Facts:
             headline = BRONZE_ONLY if batch_ids(self.project, entity) else None
             return EntityStatus(entity.id, headline, notes=(note,), missing=missing)
         state, held = self.states.get(entity.id, {}), self.held[entity.id]
-        pending = find_work(self.project, self.control, entity).new_batches
+        work = find_work(self.project, self.control, entity)
         verdict = self.verdicts.get(entity.id)
         versions = (
             transformation_version(entity),
@@ -91,10 +91,10 @@ class _Facts:
         failure = state.get("error_message")
         return EntityStatus(
             entity.id,
-            _headline(failure, held, pending, self.latest.get(entity.id, {}).get("status")),
+            _headline(failure, held, work, self.latest.get(entity.id, {}).get("status")),
             rows=state.get("row_count"),
             loaded_at=state.get("loaded_at"),
-            pending_batches=pending,
+            pending_batches=work.new_batches,
             held_batches=len(held),
             open_quarantine=sum(group["records"] for group in self.quarantine[entity.id] if not group["held_batch"]),
             ready=self.promotion.get(entity.id, {}).get("ready", False),
@@ -124,12 +124,12 @@ class _Facts:
         yield from (str(each) for each in self.incidents if each.activo == entity.id and each.herramienta == "soda")
 
 
-def _headline(failure: str | None, held: Sequence[Row], pending: int, latest: str | None) -> str | None:
+def _headline(failure: str | None, held: Sequence[Row], work: Work, latest: str | None) -> str | None:
     if latest in ("SILVER_TECH_RUNNING", "SILVER_TECH_REPROCESS_REQUESTED"):
         return latest
     if failure or any(batch["outcome"] == "failed" for batch in held):
         return "SILVER_TECH_FAILED"
-    return "SILVER_TECH_QUARANTINED" if held else PENDING if pending else latest
+    return "SILVER_TECH_QUARANTINED" if held else PENDING if work.new_batches or (latest and work.has_work) else latest
 
 
 def _held_sentence(batch: Row) -> str:

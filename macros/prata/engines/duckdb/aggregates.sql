@@ -1,4 +1,4 @@
-{% macro default__prata_joined(sql, separator, order) %}string_agg({{ sql }}, {{ separator }} order by {{ order }}){% endmacro %}
+{% macro default__prata_joined(sql, separator, order) %}string_agg({{ sql }}, {{ separator }}{{ ' order by ' ~ order if order }}){% endmacro %}
 
 {% macro default__prata_chains_sql(links) %}
   with recursive links as ({{ links }}),

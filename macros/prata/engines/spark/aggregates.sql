@@ -1,5 +1,5 @@
 {% macro spark__prata_joined(sql, separator, order) -%}
-  nullif(array_join(sort_array(collect_list(named_struct('place', {{ order }}, 'text', {{ sql }}))).text, {{ separator }}), '')
+  nullif(array_join(sort_array(collect_list(named_struct('place', {{ order or 0 }}, 'text', {{ sql }}))).text, {{ separator }}), '')
 {%- endmacro %}
 
 {# Spark has no recursive query, so the links are folded in order. #}

@@ -105,8 +105,7 @@ class _Walk:
 
     def _on_entity(self, name: str, *_: object) -> None:
         raise Unreadable(
-            f"it has the entity `{name[:40]}`, and entities are never expanded."
-            " Have it sent with their text in place."
+            f"it has the entity `{name[:40]}`, and entities are never expanded. Have it sent with their text in place."
         )
 
     def _on_start(self, name: str, attributes: dict[str, str]) -> None:
