@@ -13,6 +13,7 @@ from prata.generate.model_rules import _turns_back
 from support.parity import build_models
 from support.project import ScratchProject
 
+pytestmark = pytest.mark.slow
 MADRID, TICK = ZoneInfo("Europe/Madrid"), timedelta(microseconds=1)
 ORDERED = {
     "timezone": "Europe/Madrid",
