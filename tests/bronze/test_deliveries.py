@@ -151,6 +151,7 @@ def test_grown_restored_and_reread_files_in_silver(tmp_path):
     keys = {"data_types": {"id": "integer", "v": "integer"}, "max_reject_percent": 50}
     dated = keys | {"file": {"as_of_format": "%Y-%m-%d"}}
     entities = {"log": keys, "gap": keys, "dated": dated, "gone": keys, "reread": keys | {"primary_key": ["id"]}}
+    entities["keyed"] = entities["reread"]
     scratch.contract(entities)
 
     def rows(name):
@@ -165,6 +166,9 @@ def test_grown_restored_and_reread_files_in_silver(tmp_path):
     deliver("reread", "1;9", file="later.csv")
     for lines in (["1;1"], ["1;1", "2;2"], ["1;1", "2;2", "3;3"]):
         deliver("gone", *lines)
+    for count in (1, 2, 3):
+        deliver("keyed", *["1;1", "1;2", "1;3"][:count])
+        deliver("keyed", "1;0", file="z.csv")
     middle = scratch.batches("gone")[1]
     shutil.rmtree(middle)
     deliver("gap", "1;1"), deliver("dated", "1;1")
@@ -175,6 +179,8 @@ def test_grown_restored_and_reread_files_in_silver(tmp_path):
     deliver("dated", "1;3", file="2026-01-01 (1).csv"), deliver("dated", "1;3")
     scratch.prata("run", expect=None)
     assert (rows("gap"), rows("dated"), rows("gone")) == ([(1, 1), (2, 2)], [(1, 3)], [(1, 1), (2, 2), (3, 3)])
+
+    assert rows("keyed") == [(1, 3)]
 
     # The grown file is held, and the decisions are taken on the batch before it only afterwards.
     deliver("log", "1;1", "2;x", "3;y", "4;4", "5;z")

@@ -1,7 +1,7 @@
 {# Stages a row for each folder of an entity's Bronze, with its manifest's fields. One that cannot be read has them null. #}
 {% macro prata_stage_manifests(entity) %}
   {% set as_text = ['bronze_load_id', 'parent_batch_id', 'source_system', 'entity', 'status', 'source_file', 'schema_hash', 'reason', 'parts'] + [
-    'source_file_hash', 'source_modified', 'first_batch_id', 'joins_batch_id', 'known_by', 'last_with_name', 'last_alike',
+    'source_file_hash', 'source_modified', 'first_batch_id', 'joins_batch_id', 'known_by', 'last_with_name', 'last_alike', 'growth',
   ] %}
   {% set numbers = ['format_version', 'record_count', 'accepted_invalid_count'] %}
   {% set moments = ['ingestion_at', 'as_of'] %}

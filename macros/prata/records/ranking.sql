@@ -38,6 +38,14 @@
   join {{ entity.batches }} as batch on batch._origin = records._origin
 {% endmacro %}
 
+{% macro prata_stretches_sql(entity) %}
+  select _grown_batch_id, _first_row, lead(_first_row) over (partition by _grown_batch_id order by _first_row) as _next_row
+  from (
+    select batch_id as _grown_batch_id, try_cast(added.first_row as {{ prata_type('integer') }}) as _first_row
+    from (select batch_id, {{ prata_json_items('growth', ['first_row']) }} as added from {{ entity.manifests }} as manifests where growth <> '[]') as listed
+  ) as stretches
+{% endmacro %}
+
 {# The valid records that do not survive their own batch: duplicates, and ties that nothing resolves (`_is_tie`). #}
 {% macro prata_duplicates_sql(entity, records) %}
   {% if not entity.identity %}
@@ -45,8 +53,15 @@
   {% endif %}
   {#- History keeps one record for each instant, not one for the batch. #}
   {% set rivals = ['_origin'] + entity.identity + prata_with_repeated_hours(entity, [entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
-  {% set tied = (rivals + prata_with_repeated_hours(entity, entity.ordered_columns)) | unique | list %}
-  with contested as ({{ prata_contested_sql(entity, 'select * from ' ~ records ~ ' where _errors is null', rivals) }}),
+  {% set tied = (rivals + prata_with_repeated_hours(entity, entity.ordered_columns) + ['_stretch']) | unique | list %}
+  with contested as (
+    {#- What was added to a growing file is newer than what it had, so the two never tie. #}
+    select records.*, coalesce(_first_row, 1) as _stretch
+    from ({{ prata_contested_sql(entity, 'select * from ' ~ records ~ ' where _errors is null', rivals) }}) as records
+    left join ({{ prata_stretches_sql(entity) }}) as stretches
+      on _grown_batch_id = records._metadata_batch_id and records._metadata_row_number >= _first_row
+      and (_next_row is null or records._metadata_row_number < _next_row)
+  ),
   ties as (
     select {{ prata_names(tied) }}
     {% if entity.line_order or entity.by_content %}

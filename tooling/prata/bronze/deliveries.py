@@ -1,7 +1,7 @@
 """What a delivery is: whether a file is new, has landed already, or takes a batch's place. See docs/inputs.md."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -104,7 +104,7 @@ class Deliveries:
             return Skipped(file.name, f"it is a copy of {other}", True)
         return Delivery(marks)
 
-    def manifest_fields(self, file: Offer, delivery: Delivery) -> dict[str, Any]:
+    def manifest_fields(self, file: Offer, delivery: Delivery, record_count: int) -> dict[str, Any]:
         """What the batch must say for later landings, and for Silver, to tell its delivery from others."""
         first = delivery.replaces and self._landed.slot(delivery.replaces)[0]
         return {
@@ -115,6 +115,7 @@ class Deliveries:
             "parent_batch_id": delivery.replaces and delivery.replaces.batch_id,
             "first_batch_id": first and (first.first_batch_id or first.batch_id),
             "joins_batch_id": delivery.joins and delivery.joins.batch_id,
+            "growth": _growth(delivery, record_count),
             "keeps_decisions": delivery.keeps_decisions,
             "known_by": self._known_by,
             "last_with_name": self._landed.last_with_name(file.name),
@@ -205,6 +206,16 @@ class Deliveries:
         under = "" if self._landed.name(batch) == name else f" from {batch.source_file}"
         fate = ", which was discarded" if batch.batch_id in self._landed.discarded else ""
         return Skipped(name, f"already landed{under} as batch {batch.batch_id}{fate}", True)
+
+
+def _growth(delivery: Delivery, record_count: int) -> Sequence[Mapping[str, int]]:
+    """The first row of each stretch that was added. Its records are known to be newer than those above."""
+    before = delivery.replaces
+    if not (before and delivery.keeps_decisions):
+        return ()
+    if record_count == before.record_count:
+        return before.growth
+    return () if delivery.is_read_again else [*before.growth, {"first_row": before.record_count + 1}]
 
 
 def _base(name: str) -> str:

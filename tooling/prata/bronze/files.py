@@ -207,7 +207,7 @@ class _Landing:
                 source_ends_line=ends_line,
                 read_as=request.found,
                 passed_over=dict(request.passed_over),
-                **self._deliveries.manifest_fields(offer, delivery),
+                **self._deliveries.manifest_fields(offer, delivery, batch.record_count),
             )
         self._line_ends[ends_line] += 1
         self._landed.add(manifest)
