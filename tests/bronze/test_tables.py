@@ -106,6 +106,10 @@ def test_what_may_be_a_note_or_a_record_is_quarantined(read):
     assert read("doc;v\nNota 1;5\nNota 2;\n")[1:] == [["Nota 1", "5"], ["Nota 2", ""]]
 
 
+def test_a_row_of_units_is_no_record(read):
+    assert read("item;peso;valor\n;(kg);R$\narroz;5;-\n")[1:] == [BAD, ["arroz", "5", "-"]]
+
+
 def test_a_tall_remark_beside_the_header_takes_no_record(read):
     content = sheet([HEADER, ANA, BIA], lambda page: page.merge_range("D1:D3", "obs"))
     assert read(content)[1:] == [[*ANA, ""], [*BIA, ""]]
@@ -119,7 +123,7 @@ def test_commas_in_notes_do_not_hide_the_table(read):
     assert read(wide + legend) == [["", "jan", "fev", "mar", "abr"], ["Brasil", "1", "2", "3", "4"]]
 
 
-@pytest.mark.parametrize("rule", ["--;----;--", "------------", "===;===;===", "--- ---- ---"])
+@pytest.mark.parametrize("rule", ["--;----;--", "--;--;--", "------------", "===;===;===", "--- ---- ---"])
 def test_a_rule_is_no_record(read, rule):
     assert read(f"{rule}\nid;nome;uf\n{rule}\n1;Ana;RN\n-;-;-\n") == [HEADER, ANA, ["-", "-", "-"]]
     assert read.request.passed_over == {"rules": 1}

@@ -90,7 +90,7 @@ class Records:
         """With the records at `indices` malformed."""
         if not indices:
             return self
-        marks = [None] * len(self) if self.malformed is None else self.malformed.to_pylist()
+        marks: list[str | None] = [None] * len(self) if self.malformed is None else self.malformed.to_pylist()
         for index in indices:
             marks[index] = marks[index] or json.dumps(self.cells(index), ensure_ascii=False)
         return replace(self, malformed=pa.array(marks, pa.string()))

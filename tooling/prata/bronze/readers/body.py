@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,6 +17,7 @@ from prata.bronze.records import Records, Table
 
 _RULE_CELLS = [sign * length for sign in "-=_" for length in range(2, 260)]
 _GROUP_TOTAL = re.compile(r"(?:sub-?)?total(?: de| do| da)?:? (.+)|(.+) (?:sub-?)?total", re.IGNORECASE)
+_UNIT = re.compile(r"-|%|€|(?:R|US)?\$|\(\D{1,15}\)|\[\D{1,15}\]")
 _LABEL_COLUMNS = 3
 
 
@@ -39,7 +41,9 @@ class _Body:
         self._previous: Cells | None = None
 
     def read(self, records: Records) -> Iterator[Records]:
-        start, dropped, doubtful = 0, [], []
+        start = 0
+        dropped: list[int] = []
+        doubtful: list[int] = []
         for index in self._suspects(records):
             cells = records.cells(index)
             previous = records.cells(index - 1) if index else self._previous
@@ -55,7 +59,7 @@ class _Body:
             elif previous is not None and _is_group_total(cells, previous):
                 dropped.append(index)
                 self._request.count("subtotals")
-            elif len(texts := filled(cells)) == 1 < len(filled(records.headers)) and NOTE_START.match(texts[0]):
+            elif _is_remark(filled(cells), is_first=previous is None) and len(filled(records.headers)) > 1:
                 doubtful.append(index)
         if len(records):
             self._previous = records.cells(len(records) - 1)
@@ -71,13 +75,17 @@ class _Body:
         first = next((position for position, name in enumerate(records.headers) if name.strip(PADDING)), 0)
         leading = records.columns[first : first + _LABEL_COLUMNS]
         found = {*pc.indices_nonzero(pc.is_in(leading[0], self._telltales)).to_pylist()}
-        if self._previous is None:
+        if self._previous is None:  # Where a rule of any form, or a row of units, would be.
             found.add(0)
-        is_empty = [pc.equal(pc.binary_length(column), 0).fill_null(True) for column in leading[:2]]
-        gaps = pc.indices_nonzero(pc.or_(is_empty[0], is_empty[-1]))
+        is_empty = [pc.equal(pc.binary_length(column), 0).fill_null(True) for column in leading]
+        if (lone := reduce(pc.and_, is_empty[1:], pc.invert(is_empty[0]))).true_count and len(leading) > 1:
+            is_note = pc.match_substring_regex(leading[0].filter(lone), rf"(?i)^\W*(?:{NOTE_WORDS})")
+            found.update(pc.indices_nonzero(lone).filter(is_note).to_pylist())
+        gaps = pc.indices_nonzero(reduce(pc.or_, is_empty))
         for column in leading if len(gaps) else ():
-            is_marked = pc.match_substring_regex(column.take(gaps), rf"(?i)total|^\W*(?:{NOTE_WORDS})")
-            found.update(gaps.filter(is_marked).to_pylist())
+            data = column.buffers()[2]
+            if data and any(word in data.to_pybytes() for word in (b"otal", b"OTAL")):  # Far faster than a pattern.
+                found.update(gaps.filter(pc.match_substring(column.take(gaps), "total", ignore_case=True)).to_pylist())
         return sorted(found)
 
     def _as_header(self, cells: Cells, headers: Sequence[str]) -> list[str] | None:
@@ -110,6 +118,12 @@ class _Body:
             part = part.rearranged(part.headers, self._order)
             part = replace(part, hashes=hash_rows(part.columns))
         return part
+
+
+def _is_remark(texts: list[str], is_first: bool) -> bool:
+    """A note among the records, or the units under the header."""
+    is_note = len(texts) == 1 and NOTE_START.match(texts[0]) is not None
+    return is_note or (is_first and all(map(_UNIT.fullmatch, texts)))
 
 
 def _is_group_total(cells: Cells, previous: Cells) -> bool:

@@ -190,7 +190,7 @@ def _with_given_columns(text: str, request: ReadRequest) -> Dialect | None:
             doubtful_line = records[0].line
         names = given_columns.headers_at(places, width if isinstance(given, Mapping) else 0)
         options.append((rank, Dialect(delimiter, quote, names, width, (), above, places, doubtful_line)))
-    rank, refusal = max(refusals, key=itemgetter(0), default=((False,), None))
+    rank, refusal = max(refusals, key=itemgetter(0), default=((False, False, 0, 0), None))
     # A list of one name says that there is one column; a longer one does not fit by a rare delimiter's chance.
     if refusal and (not options or (rank[0] and len(given) > 1 and rank[:3] > max(options, key=itemgetter(0))[0][:3])):
         raise refusal

@@ -49,7 +49,7 @@ def is_rule(cells: Cells, headers: Sequence[str]) -> bool:
     if not texts or not all(map(_RULE.fullmatch, texts)):
         return False
     lengths = list(map(len, texts))
-    is_underline = lengths == list(map(len, filled(headers))) and max(lengths) > 1
+    is_underline = len(texts) == len(filled(headers)) > 1 and max(lengths) > 1
     return is_underline or max(lengths) > 3 or (len(texts) > 1 and max(lengths) > 2)
 
 
@@ -119,7 +119,7 @@ def stacked(rows: Sequence[Row], known_names: frozenset[str], prefers_lowest: bo
 
 def find_header(rows: Sequence[Cells], known_names: frozenset[str]) -> int | None:
     """The header's index, by the contract's names where they show and else by shape. None if all rows are blank."""
-    rows = [() if is_rule(cells, ()) else cells for cells in rows[: table_end(rows)]]
+    rows = [() if is_rule(cells, cells) else cells for cells in rows[: table_end(rows)]]
     sizes = {index: size for index, cells in enumerate(rows) if (size := len(filled(cells)))}
     if not sizes:
         return None
@@ -143,7 +143,7 @@ def check_titles(above: Sequence[Cells], header: Cells, line: int) -> None:
         cells
         for cells in adjoining
         if len(cells) >= width
-        and not (looks_like_names(cells) or cells[0].endswith(":") or cells[0].startswith("#") or is_rule(cells, ()))
+        and not (looks_like_names(cells) or cells[0].endswith(":") or cells[0].startswith("#") or is_rule(cells, cells))
     ]
     if len(records) >= (1 if width > 2 else 3):
         raise Unreadable(

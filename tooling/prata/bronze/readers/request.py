@@ -20,9 +20,6 @@ class ReadRequest:
     """The format, to which the reader adds the encoding, delimiter, sheet and header line that it used."""
     passed_over: Counter[str] = field(default_factory=Counter)
     """How many lines were no records, by reason."""
-    cells: dict[str, str | None] = field(default_factory=dict)
-    """For `extra_columns`, from a reader whose records have no `table`."""
-
     root: Path | None = None
     """The project's, where `file.reader` is."""
     text_names: frozenset[str] = frozenset()

@@ -12,14 +12,14 @@ from prata.bronze.manifest import name_columns, reduced_header
 from prata.bronze.readers.extra_columns import extra_values
 from prata.bronze.readers.header import PADDING
 from prata.bronze.readers.request import ReadRequest
-from prata.bronze.records import CHUNK_CELLS, Records, Row
+from prata.bronze.records import CHUNK_CELLS, Records, Row, Table
 from prata.contract.keys.source import Unpivot
 
 
 def with_extra_columns(chunks: Iterable[Records], request: ReadRequest, names: Sequence[str]) -> Iterator[Records]:
     for records in chunks:
-        table = records.table
-        values = extra_values(request.settings, names, table and table.sheet, table.cells if table else request.cells)
+        table = records.table or Table()
+        values = extra_values(request.settings, names, table.sheet, table.cells)
         _refuse_twins(records.headers, values, "extra_columns")
         added = [pa.repeat(pa.scalar(value, pa.string()), len(records)) for value in values.values()]
         yield replace(
@@ -84,7 +84,7 @@ def _unpivoted(records: Records, unpivot: Unpivot, kept: Sequence[int | None], l
     others = [position for position in range(width) if position not in kept]
     cells = pa.concat_arrays([*(records.columns[position] for position in others), no_text])
     is_sound = malformed.is_null()
-    has_value = [pc.and_(is_sound, is_filled(records.columns[position])) for position in others]
+    has_value = [pc.and_(is_sound, _is_filled(records.columns[position])) for position in others]
     places = pc.indices_nonzero(pa.concat_arrays([*has_value, malformed.is_valid()])).cast(pa.int64())
     rows = pc.subtract(places, pc.multiply(pc.divide(places, count or 1), count))
     order = pc.sort_indices(rows)  # Stable.
@@ -118,5 +118,5 @@ def _unpivoted(records: Records, unpivot: Unpivot, kept: Sequence[int | None], l
     return Records(headers, columns, hashes, lines, malformed, typed, table=records.table)
 
 
-def is_filled(column: pa.Array) -> pa.Array:
+def _is_filled(column: pa.Array) -> pa.Array:
     return pc.not_equal(pc.utf8_trim(column, PADDING), "").fill_null(False)
