@@ -61,11 +61,11 @@
     {% if varying %}
     with expected as ({{ expected_sql }}),
     first_seen as (
-      select name, min(arrival) as since from {{ landed }} as landed join expected using (layout)
-      where is_present and not is_withdrawn group by name
+      select name{{ prata_per_test(entity) }}, min(arrival) as since from {{ landed }} as landed join expected using (layout)
+      where is_present and not is_withdrawn group by name{{ prata_per_test(entity) }}
     )
     select batch_id, {{ prata_joined('name', ', ', 'place') }} as gone, min_by(name, place) as first_gone
-    from {{ landed }} as landed join expected using (layout) join first_seen using (name)
+    from {{ landed }} as landed join expected using (layout) join first_seen using (name{{ prata_per_test(entity) }})
     where not is_present and since < arrival group by batch_id
     {% else %}{{ prata_no_rows_sql(dict.fromkeys(['batch_id', 'gone', 'first_gone'], 'string')) }}{% endif %}
   ) as lost on lost.batch_id = landed.batch_id

@@ -80,6 +80,6 @@
   select
     *, case when not {{ is_spared }} then coalesce(fault, case when is_attempted then row_fault end) end as hold,
     coalesce(fault_message, row_fault_message) as hold_message,
-    {{ 'min(origin) over (partition by _metadata_as_of)' if entity.is_full else 'origin' }} as delivery
+    {{ 'min(origin) over (partition by _metadata_as_of' ~ prata_per_test(entity) ~ ')' if entity.is_full else 'origin' }} as delivery
   from numbered
 {% endmacro %}
