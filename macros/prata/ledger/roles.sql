@@ -60,3 +60,9 @@
   )
   select *, is_pending or role is distinct from former_role as has_moved from placed
 {% endmacro %}
+
+{#- `prata test` judges many tests' batches in one ledger, each test being one load.
+    Whatever compares a batch with others adds this to its `partition by` or `group by`. #}
+{% macro prata_per_test(entity) %}
+  {% do return(', bronze_load_id' if entity.get('is_under_test') else '') %}
+{% endmacro %}

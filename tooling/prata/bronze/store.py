@@ -154,7 +154,7 @@ def save_sightings(project: Project, entity: Entity, sightings: Mapping[str, Sig
 def lend_batches(project: Project, entity: Entity, trial: Project) -> None:
     """Makes the entity's batches appear in a throwaway Bronze too, where more can be landed."""
     source, target = entity_folder(project, entity).absolute(), entity_folder(trial, entity)
-    target.mkdir(parents=True)
+    target.mkdir(parents=True, exist_ok=True)
     for batch_id in batch_ids(project, entity):
         try:
             (target / batch_id).symlink_to(source / batch_id, target_is_directory=True)
