@@ -72,7 +72,7 @@ class Deliveries:
 
     def unchanged(self, name: str, file_hash: str, modified: int | None) -> Skipped | None:
         """The usual answer, which takes no look at any file."""
-        own = self._landed.under(name)
+        own = self._own(name)
         if own is None or own.source_file_hash != file_hash or self._missed(own):
             return None
         self._landed.sight(name, own, modified)
@@ -81,7 +81,7 @@ class Deliveries:
     def judge(self, file: Offer) -> Delivery | Skipped:
         if skipped := self.unchanged(file.name, file.file_hash, file.modified):
             return skipped
-        own, marks = self._landed.under(file.name), self._marks(file.name, file.modified)
+        own, marks = self._own(file.name), self._marks(file.name, file.modified)
         if own and own.source_file_hash == file.file_hash:
             return self._as_before(file, own, marks)
         if own and self._known_by == "date":
@@ -121,6 +121,12 @@ class Deliveries:
             "last_with_name": self._landed.last_with_name(file.name),
             "last_alike": self._landed.last_alike(file.file_hash, delivery.marks),
         }
+
+    def _own(self, name: str) -> Manifest | None:
+        if own := self._landed.under(name):
+            return own
+        original = self._landed.repeated_under(name)  # It is this file's, unless this one is only a copy.
+        return original if original and not self._folder.has(self._landed.name(original)) else None
 
     def _as_before(self, file: Offer, own: Manifest, marks: Marks) -> Delivery | Skipped:
         if (missed := self._missed(own)) and file.extends(missed):
@@ -212,10 +218,10 @@ def _growth(delivery: Delivery, record_count: int) -> Sequence[Mapping[str, int]
     """The first row of each stretch that was added. Its records are known to be newer than those above."""
     before = delivery.replaces
     if not (before and delivery.keeps_decisions):
-        return ()
+        return []
     if record_count == before.record_count:
         return before.growth
-    return () if delivery.is_read_again else [*before.growth, {"first_row": before.record_count + 1}]
+    return [] if delivery.is_read_again else [*before.growth, {"first_row": before.record_count + 1}]
 
 
 def _base(name: str) -> str:

@@ -95,6 +95,11 @@ class Landed:
         batch = batch or next((item for item in reversed(self._by_name.get(name, ())) if self._counts(item)), None)
         return batch and self.newest_reading(batch)
 
+    def repeated_under(self, name: str) -> Manifest | None:
+        """Where all that has landed under the name are repeats, the batch that the last one repeats."""
+        named = self._by_name.get(name)
+        return self.newest_reading(named[-1]) if named and not any(map(self._counts, named)) else None
+
     def names(self) -> list[str]:
         """Those that have landed, and then those that were only seen."""
         return list({**self._by_name, **self.sightings})

@@ -59,7 +59,7 @@ class Manifest:
     path_values: Mapping[str, str] = field(default_factory=dict)
     first_batch_id: str | None = None
     joins_batch_id: str | None = None
-    growth: Sequence[Mapping[str, int]] = ()
+    growth: Sequence[Mapping[str, int]] = field(default_factory=list)
     keeps_decisions: bool = False
     copy_of: str | None = None
     known_by: KnownBy | None = None
