@@ -31,6 +31,10 @@ class _ScratchProject(Project):
         return TargetSettings()
 
     @cached_property
+    def target(self) -> str:
+        return _NAME
+
+    @cached_property
     def profiles_dir(self) -> Path:
         return self.folder
 
@@ -45,7 +49,7 @@ def open_value_macros(folder: Path) -> Iterator[Macros]:
     output = {"type": "duckdb", "path": "scratch.duckdb"}
     settings = {"name": _NAME, "profile": _NAME, "flags": {"send_anonymous_usage_stats": False}}
     (folder / "dbt_project.yml").write_text(to_yaml(settings))
-    (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": "dev", "outputs": {"dev": output}}}))
+    (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": _NAME, "outputs": {_NAME: output}}}))
     for part in ("values", "engines"):
         shutil.copytree(packaged.MACROS / part, folder / "macros" / part)
     with open_macros(_ScratchProject(folder, folder=folder)) as macros:
