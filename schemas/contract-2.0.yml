@@ -36,6 +36,7 @@ entity:
   freshness: include('freshness', required=False)
   checks: list(str(min=1), map(), required=False)
   serve: bool(required=False)
+  tests: list(include('test'), required=False)
   name: str(min=1)
   path: str(min=1, required=False)
   query: str(min=1, required=False)
@@ -90,6 +91,12 @@ deduplication:
 freshness:
   column: str(required=False)
   max_age: str()
+test:
+  name: str(min=1)
+  given: any(list(str(min=1)), str(min=1))
+  rows: any(list(map()), str(min=1), required=False)
+  quarantined: map(int(min=1), required=False)
+  held: map(int(min=1), required=False)
 flat_file:
   description: str(required=False)
   tags: map(str(), required=False)
@@ -117,6 +124,7 @@ flat_file:
   freshness: include('freshness', required=False)
   checks: list(str(min=1), map(), required=False)
   serve: bool(required=False)
+  tests: list(include('test'), required=False)
   domain: str(required=False)
   entity: str(required=False)
   source_layer: enum('bronze', required=False)

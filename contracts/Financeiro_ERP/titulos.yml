@@ -25,3 +25,8 @@ deduplication:
 delete_when: excluido
 min_quality_score: 90
 serve: true
+tests:
+  - name: a late extract undoes neither a payment nor a deletion
+    given: [data/erp/testes/novos.csv, data/erp/testes/atrasados.csv]
+    rows: [{nr_titulo: T1, parcela: 1, pagamento: 2026-02-09, valor: 1250}]
+    quarantined: {invalid_value: 1}

@@ -16,6 +16,7 @@ from prata.support.errors import DataError, ExitStatus, PrataError, RetryableErr
 if TYPE_CHECKING:
     from prata.bronze.results import IngestResult
     from prata.generate.files import Generation
+    from prata.operate.contract_tests import ContractTestResult
     from prata.operate.run import RunResult
     from prata.operate.status import ProjectStatus
     from prata.quality.gate import GateResult
@@ -34,12 +35,22 @@ __all__ = [
     "open_project",
     "run",
     "status",
+    "test",
     "validate",
 ]
 
 
 def validate(project: Project) -> Contracts:
-    """Every problem of every contract and SodaCL file is in `problems`; those that stop a run, in `errors`."""
+    """Every problem of every contract and SodaCL file is in `problems`; those that stop a command, in `errors`."""
+    from prata.operate.fixtures import fixture_problems
+
+    contracts = _validate_for_loading(project)
+    problems = (*contracts.problems, *fixture_problems(project, contracts.entities))
+    return Contracts(contracts.entities, tuple(sorted(problems, key=lambda problem: problem.place)))
+
+
+def _validate_for_loading(project: Project) -> Contracts:
+    """Without the tests' fixtures, which need not be deployed."""
     from prata.quality.lint import check_problems
 
     contracts = load_project_contracts(project)
@@ -51,7 +62,7 @@ def generate(project: Project, check: bool = False) -> "Generation":
     """Writes the generated files. With `check`, writes nothing, and `changed` lists those that are stale."""
     from prata.generate.files import generate_files
 
-    return generate_files(project, _without_errors(validate(project)), check)
+    return generate_files(project, _without_errors(_validate_for_loading(project)), check)
 
 
 def ingest(project: Project, select: Sequence[str] = ()) -> "tuple[IngestResult, ...]":
@@ -66,13 +77,23 @@ def run(project: Project, select: Sequence[str] = (), generate: bool = True, sho
     """The whole job. The result's `exit_status` is what the command would exit with."""
     from prata.operate.run import run_pipeline
 
-    contracts = validate(project)
+    contracts = _validate_for_loading(project)
     entities = _without_errors(contracts)
     for warning in contracts.problems:
         project.progress(str(warning))
     return run_pipeline(
         project, entities, select_entities(entities, select) if select else None, generate, show_dbt_log
     )
+
+
+def test(project: Project, select: Sequence[str] = ()) -> "tuple[ContractTestResult, ...]":
+    """Runs the entities' `tests` aside, with no target. One that passed has no `differences`."""
+    from prata.operate.contract_tests import run_tests
+    from prata.operate.fixtures import fixture_problems
+
+    entities = selected_entities(project, select)
+    refuse_errors(fixture_problems(project, entities))
+    return run_tests(project, entities)
 
 
 def scan(project: Project, select: Sequence[str] = ()) -> "ScanResult":

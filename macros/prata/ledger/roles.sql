@@ -7,7 +7,7 @@
     from ({{ outcomes }}) as outcomes
   ),
   {#- The same bytes under one date count once, even where a resend made one file the same as another. #}
-  {% set of_content = "over (partition by coalesce(nullif(source_file_hash, ''), batch_id), _metadata_as_of, path_values)" %}
+  {% set of_content = "over (partition by coalesce(nullif(source_file_hash, ''), batch_id), _metadata_as_of, path_values" ~ prata_per_test(entity) ~ ')' %}
   copies as (
     select
       *, count(*) over (partition by slot) > 1 or count(*) {{ of_content }} > 1 as is_resent,
@@ -34,7 +34,7 @@
   newest as (
     select
       *{% for name, condition in [('last_whole', 'is_whole'), ('last_clean', 'is_whole and is_clean')] if entity.newer_supersedes %},
-      coalesce(max(case when {{ condition }} then delivery end) over (), 0) as {{ name }}{% endfor %}
+      coalesce(max(case when {{ condition }} then delivery end) over ({{ 'partition by bronze_load_id' if prata_per_test(entity) }}), 0) as {{ name }}{% endfor %}
     from deliveries
   ),
   placed as (

@@ -46,6 +46,18 @@ def land_files(
             f"{entity.place}: no file matches `{without_credentials(source.path)}` for {entity.id}.", ExitStatus.DONE
         )
         return
+    yield from land_listed(project, entity, source, load_id, files, only_again)
+
+
+def land_listed(
+    project: Project,
+    entity: Entity,
+    source: FileSource,
+    load_id: str,
+    files: Sequence[SourceFile],
+    only_again: bool = False,
+) -> Iterator[Outcome]:
+    """Lands these files, whatever the source's `path` says."""
     with store.locked(project, entity):
         yield from _Landing(project, entity, source, load_id, files, only_again).take_all()
 

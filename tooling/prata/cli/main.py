@@ -5,7 +5,19 @@ import sys
 
 import click
 
-from prata.cli import analysis, contracts, infer, ingest, inspection, odcs, operations, pipeline, quality, report
+from prata.cli import (
+    analysis,
+    contracts,
+    infer,
+    ingest,
+    inspection,
+    odcs,
+    operations,
+    pipeline,
+    quality,
+    report,
+    testing,
+)
 from prata.cli.options import shared_options
 from prata.cli.output import complain
 from prata.support.errors import PrataError
@@ -22,7 +34,7 @@ def prata() -> None:
 
 
 # Each of these imports what is heavy only inside a command, so that `--help` is quick.
-for _module in (analysis, contracts, infer, ingest, inspection, odcs, operations, pipeline, quality, report):
+for _module in (analysis, contracts, infer, ingest, inspection, odcs, operations, pipeline, quality, report, testing):
     for _command in _module.COMMANDS:
         prata.add_command(_command)
 

@@ -10,6 +10,7 @@ from typing import Literal
 from prata.contract.durations import parse_duration
 from prata.contract.keys.column import NULL_VALUES, Column
 from prata.contract.keys.config import DESCRIPTION, LOCALE, OWNER_TAG, TAGS, TIMEZONE, Tags
+from prata.contract.keys.contract_test import ContractTest
 from prata.contract.keys.declaration import BY_HAND, Key, key, keys_of, section
 from prata.contract.keys.shapes import FLAG, FREE_MAP, PERCENT, TEXTS, choice, list_of, map_of, matching, optional, text
 from prata.contract.keys.source import DatabaseSource, FileSource
@@ -170,6 +171,13 @@ class Entity:
         shapes=False,
         breaking=lambda old, _: old.serve,
         without_columns="warning",
+    )
+    tests: tuple[ContractTest, ...] = key(
+        list_of(section("test", ContractTest)),
+        "Files to land, and what the table must then hold. `prata test` runs them.",
+        shapes=False,
+        breaking=False,
+        without_columns="error",
     )
     source_details: Mapping[str, object] = field(default_factory=dict)
     """`config.source_system`, as written."""
