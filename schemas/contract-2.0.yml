@@ -29,6 +29,7 @@ entity:
   partition_by: any(list(str()), str(), required=False)
   track_columns: any(list(str()), str(), required=False)
   delete_when: str(min=1, required=False)
+  rules: list(include('rule'), required=False)
   on_invalid_record: enum('quarantine', 'fail', required=False)
   on_schema_drift: enum('block', 'ignore', 'evolve', required=False)
   max_reject_percent: num(min=0, max=100, required=False)
@@ -88,6 +89,11 @@ column:
 deduplication:
   keys: any(list(str()), str(), required=False)
   order_by: any(list(str()), str(), required=False)
+rule:
+  name: str(min=1)
+  expect: str(min=1)
+  on_fail: enum('quarantine', 'warn', 'hold', required=False)
+  message: str(min=1, required=False)
 freshness:
   column: str(required=False)
   max_age: str()
@@ -117,6 +123,7 @@ flat_file:
   partition_by: any(list(str()), str(), required=False)
   track_columns: any(list(str()), str(), required=False)
   delete_when: str(min=1, required=False)
+  rules: list(include('rule'), required=False)
   on_invalid_record: enum('quarantine', 'fail', required=False)
   on_schema_drift: enum('block', 'ignore', 'evolve', required=False)
   max_reject_percent: num(min=0, max=100, required=False)

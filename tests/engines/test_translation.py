@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import duckdb
 import pytest
 
 from prata.engines.base import QueryError
@@ -36,7 +37,7 @@ def test_null_in_quotes_is_not_a_null():
         ("regexp_replace(value, '(a)', '$1', 'g')", r"as \1"),
         ("regexp_replace(value, value, '')", "one text in quotes"),
         ("regexp_matches(value, '[[:digit:]]')", "[:digit:]"),
-        ("case when value = '' then error('no') end", "error()"),
+        ("list_transform([value], x -> error('no'))", "error() in a lambda"),
         ("value ~ 'a'", "regexp_full_match"),
         ("value[1:2]", "substring"),
         ("`op` = 1", "double ones"),
@@ -45,6 +46,18 @@ def test_null_in_quotes_is_not_a_null():
 )
 def test_what_would_mean_something_else_is_refused(expression, words):
     assert words in for_spark(expression)["refusal"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "raised"),
+    [
+        ("case value when 'a' then error('it''s') when 'b' then error(value) else value end", [1, 0, None, None]),
+        ("coalesce(if(value = 'b', error('x'), value), error('y'))", [None, 1, None, 2]),
+    ],
+)
+def test_a_translation_says_which_error_is_reached(expression, raised):
+    sql = f"select {for_spark(expression)['raises']} from unnest(['a', 'b', 'c', null]) as cells(value)"
+    assert [number for (number,) in duckdb.execute(sql).fetchall()] == raised
 
 
 def test_sqlglot_is_imported_only_for_sql():

@@ -8,7 +8,7 @@
     'counts_reconciled': 'coalesce(miscounted, 0) = 0',
     'quarantine_within_limit': 'coalesce(over_limit, 0) = 0',
     'quality_score_approved': 'latest_score >= min_quality_score',
-    'contract_met': 'rows_breaking_contract = 0 and transformation_version = model_version',
+    'contract_met': 'rows_breaking_contract = 0 and transformation_version = model_version and coalesce(breaking, 0) = 0',
   } %}
   with standing as (
     select *, row_number() over (partition by domain, entity order by as_of desc, ingestion_at desc, batch_id desc) as recency
@@ -24,6 +24,7 @@
       count(case when is_blocking and reason in ('missing_manifest', 'missing_batch_id', 'missing_metadata', 'unknown_origin')
         then 1 end) as untraceable,
       count(case when is_blocking and reason = 'reject_limit_exceeded' then 1 end) as over_limit,
+      count(case when is_blocking and reason = 'broken_rule' then 1 end) as breaking,
       count(case when is_blocking and reason in ('record_count_mismatch', 'damaged_file') or {{ prata_counts_disagree() }} then 1 end) as miscounted,
       max(case when recency = 1 then quality_score end) as latest_score
     from standing

@@ -48,7 +48,7 @@
   join ({{ prata_originals_sql(read.relations, rejected) }}) as originals on {{ prata_same_record('explained', 'originals') }}
 {% endmacro %}
 
-{# SQL over `_errors` for the rule, column and message of each fault that a record may have: its own, then each column's. #}
+{# SQL over `_errors` for the rule, column and message of each fault that a record may have: its own, each column's, each rule's. #}
 {% macro prata_fault_expressions(entity, columns) %}
   {% set whole = prata_record_faults(entity) %}
   {% set own = {} %}
@@ -63,11 +63,21 @@
   {% for column in columns %}
     {% set rule = "case when _errors not in ('" ~ whole | join("', '") ~ "') then nullif(split_part(_errors, ',', "
       ~ loop.index ~ "), '') end" %}
+    {% set reason = "split_part(%s, ':', 1)" % rule if column.transform_errors else rule %}
     {% do faults.append({
-      'rule': rule, 'column': prata_literal(column.name), 'message': prata_error_sentence(column, entity.reading, rule)
+      'rule': reason, 'column': prata_literal(column.name),
+      'message': prata_with_transform_errors(column, rule, prata_error_sentence(column, entity.reading, reason)),
     }) %}
   {% endfor %}
-  {% do return(faults) %}
+  {% do return(faults + prata_rule_faults(entity, columns)) %}
+{% endmacro %}
+
+{% macro prata_with_transform_errors(column, error_sql, sentence) %}
+  {% if not column.transform_errors %}{% do return(sentence) %}{% endif %}
+  case {{ error_sql }}
+    {% for text in column.transform_errors %}when 'transformation_error:{{ loop.index }}' then {{ prata_literal(column.name ~ ': ' ~ text) }}
+    {% endfor %}else {{ sentence }}
+  end
 {% endmacro %}
 
 {% macro prata_errors_json(count) %}

@@ -12,7 +12,7 @@
     'control.batches':
       'domain entity batch_id kind source_file ingestion_at:timestamp as_of:timestamp'
       ~ ' outcome is_replaced:boolean is_blocking:boolean reason message ' ~ counts
-      ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp bronze_signature',
+      ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp bronze_signature broken_rules',
     'control.reprocess_requests': 'domain entity silver_tech_load_id batch_id mode reason requested_at:timestamp',
     'quarantine.records':
       'quarantine_id batch_id source_system domain entity record_original record_normalizado_parcial'

@@ -5,7 +5,7 @@
 {% endmacro %}
 
 {% macro prata_upgrade_to_2() %}
-  {% do prata_add_own_columns('control.batches', ['bronze_signature']) %}
+  {% do prata_add_own_columns('control.batches', ['bronze_signature', 'broken_rules']) %}
   {% do prata_add_own_columns('control.reprocess_requests', ['requested_at']) %}
 {% endmacro %}
 

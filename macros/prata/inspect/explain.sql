@@ -46,7 +46,7 @@
   {% set decided = prata_stage_decided(entity, 'story', read.batches) %}
   with ranked as (
     select
-      _origin, _metadata_row_number, _correction, _is_deleted, _errors,
+      _origin, _metadata_row_number, _correction, _is_deleted, _errors,{{ ' _metadata_warnings as warnings,' if entity.warn_rules }}
       {% for name, direction in precedence %}{{ prata_with_its_pass(entity, name) or adapter.quote(name) }} as order_{{ loop.index0 }}, {% endfor %}
       {{ prata_with_its_pass(entity, entity.dated_by) or prata_instant(entity) if entity.keeps_history else 'cast(null as string)' }} as instant,
       row_number() over (order by {{ prata_best_first(entity) }}) as place

@@ -1,7 +1,7 @@
 {# Stages a row for each folder of an entity's Bronze, with its manifest's fields. One that cannot be read has them null. #}
 {% macro prata_stage_manifests(entity) %}
   {% set as_text = ['bronze_load_id', 'parent_batch_id', 'source_system', 'entity', 'status', 'source_file', 'schema_hash', 'reason', 'parts'] + [
-    'source_file_hash', 'source_modified', 'first_batch_id', 'joins_batch_id', 'known_by', 'last_with_name', 'last_alike', 'growth',
+    'source_file_hash', 'source_modified', 'first_batch_id', 'joins_batch_id', 'known_by', 'last_with_name', 'last_alike', 'accepted_rules', 'growth',
   ] %}
   {% set numbers = ['format_version', 'record_count', 'accepted_invalid_count'] %}
   {% set moments = ['ingestion_at', 'as_of'] %}
@@ -68,7 +68,7 @@
   {% set is_acceptance = "decision.kind = 'acceptance'" %}
   select
     manifests.*, coalesce({{ 'chains.first_batch_id, ' if links }}manifests.batch_id) as slot,
-    decisions, has_new_decision, new_decision_reason, coalesce(tolerated, 0) as tolerated,
+    decisions, has_new_decision, new_decision_reason, coalesce(tolerated, 0) as tolerated, lifted_rules,
     coalesce(is_withdrawn, false){{ ' or coalesce(links.is_repeat, false)' if links }} as is_withdrawn
   from {{ entity.manifests }} as manifests
   {% if links %}
@@ -80,7 +80,8 @@
       decision.parent_batch_id as decided_batch_id,
       {{ prata_joined("concat('\"', decision.batch_id, '\"')", ', ', 'decision.batch_id') }} as decisions,
       bool_or(decision.kind = 'discard' and decision.whole_batch) as is_withdrawn,
-      max_by(decision.accepted_invalid_count, case when {{ is_acceptance }} then decision.batch_id end) as tolerated,
+      max_by(decision.accepted_invalid_count, case when {{ is_acceptance }} and decision.accepted_invalid_count is not null then decision.batch_id end) as tolerated,
+      max_by(decision.accepted_rules, case when {{ is_acceptance }} and decision.accepted_rules is not null then decision.batch_id end) as lifted_rules,
       bool_or(known.batch_id is null) as has_new_decision,
       max_by(decision.reason, case when known.batch_id is null then decision.batch_id end) as new_decision_reason
     from {{ entity.manifests }} as decision

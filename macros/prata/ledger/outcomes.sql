@@ -2,7 +2,7 @@
 {% macro prata_outcome_columns() %}
   {% do return([
     'outcome', 'reason', 'message', 'record_count_bronze', 'record_count_silver', 'record_count_duplicate', 'record_count_quarantine',
-    'record_count_invalid', 'quality_score',
+    'record_count_invalid', 'quality_score', 'broken_rules',
   ]) %}
 {% endmacro %}
 
@@ -13,16 +13,20 @@
     '{} of {} records are invalid, ' ~ ('and on_invalid_record is fail.' if is_strict else 'over max_reject_percent (' ~ entity.max_reject_percent ~ ').')
     ~ ' Correct them, accept the batch, or discard it.', ['invalid', 'records - discarded']
   ) %}
+  {% set has_holds = entity.get('hold_rules') %}
+  {% set is_let_in = 'hold is null and not is_over' ~ (' and rule_message is null' if has_holds else '') %}
   {% set judged = {
-    'outcome': "case when hold is not null then 'held' when is_over then '" ~ ('failed' if is_strict else 'held') ~ "' else 'accepted' end",
-    'reason': "coalesce(hold, case when is_over then 'reject_limit_exceeded' end)",
-    'message': 'case when hold is not null then hold_message when is_over then ' ~ too_many ~ ' end',
+    'outcome': 'case when ' ~ is_let_in ~ " then 'accepted'" ~ (" when hold is null and is_over then 'failed'" if is_strict else '') ~ " else 'held' end",
+    'reason': "coalesce(hold, case when is_over then 'reject_limit_exceeded'" ~ (" when rule_message is not null then 'broken_rule'" if has_holds else '') ~ ' end)',
+    'message': 'case when hold is not null then hold_message when is_over then ' ~ too_many
+      ~ (" else rule_message || ' Have the file sent again, accept the batch, or discard it.'" if has_holds else '') ~ ' end',
     'record_count_bronze': 'records',
-    'record_count_silver': 'case when hold is null and not is_over then survivors else 0 end',
-    'record_count_duplicate': 'case when hold is null and not is_over then duplicates else 0 end',
-    'record_count_quarantine': 'case when hold is null and not is_over then invalid + discarded else records end',
+    'record_count_silver': 'case when ' ~ is_let_in ~ ' then survivors else 0 end',
+    'record_count_duplicate': 'case when ' ~ is_let_in ~ ' then duplicates else 0 end',
+    'record_count_quarantine': 'case when ' ~ is_let_in ~ ' then invalid + discarded else records end',
     'record_count_invalid': 'case when hold is null then invalid end',
     'quality_score': 'case when hold is null then coalesce(100 * (survivors + duplicates) / nullif(records, 0), 100) end',
+    'broken_rules': 'case when hold is null then failed_rules end' if has_holds else prata_literal(none),
   } %}
   {% set counts = ['survivors', 'duplicates', 'invalid', 'discarded'] %}
   select
@@ -35,7 +39,7 @@
       *, invalid > tolerated {% if not is_strict %}and 100 * invalid / nullif(records - discarded, 0) > {{ entity.max_reject_percent }}{% endif %} as is_over
     from (
       select batches.*{% for name in counts %}, {{ 'coalesce(counts.' ~ name ~ ', 0)' if read else 0 }} as {{ name }}{% endfor %}
-      from {{ entity.ledger }} as batches
+      from {{ '(' ~ prata_with_hold_rules_sql(entity, read, 'select * from ' ~ entity.ledger) ~ ')' if has_holds else entity.ledger }} as batches
       {% if read %}left join ({{ prata_record_counts_sql(read) }}) as counts on counts._origin = batches.origin{% endif %}
     ) as counted
   ) as weighed

@@ -3,7 +3,7 @@
 {% macro prata_pending_sql(entity, take, reason, has_requests) %}
   {% set carried = [
     'batch_id', 'bronze_load_id', 'parent_batch_id', 'slot', 'layout', 'fits_tombstones', 'has_layout', 'has_typed_cells', 'record_count',
-    'schema_hash', 'decisions', 'tolerated', 'is_withdrawn', 'source_file_hash', 'path_values',
+    'schema_hash', 'decisions', 'tolerated', 'lifted_rules', 'is_withdrawn', 'source_file_hash', 'path_values',
   ] %}
   {% set damage = prata_damage(entity, 'true' if take == 'all' else prata_is_suspect(entity)) if take != 'none' else [] %}
   with landed as ({{ prata_landed_sql(entity) }}),

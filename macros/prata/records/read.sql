@@ -31,7 +31,7 @@
   }) %}
 {% endmacro %}
 
-{# `_errors` is null for a valid record; else a word for the whole record, or each column's reason joined by commas. #}
+{# `_errors` is null for a valid record; else a word for the whole record, or each column's reason, then each rule's, joined by commas. #}
 {% macro prata_typed_sql(entity, reading, raw, evidence) %}
   {% set columns = prata_data_columns(entity) %}
   {% set carried = ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash'] %}
@@ -43,8 +43,10 @@
     {% set is_needed = not entity.delete_when or column.key or column.name in entity.ordered_columns %}
     {% do errors.append('_error_' ~ loop.index0 if is_needed else 'case when not _is_deleted then _error_' ~ loop.index0 ~ ' end') %}
   {% endfor %}
+  {% do errors.extend(prata_rule_errors(entity)) %}
   select
     {{ prata_names(prata_with_repeated_hours(entity, columns | map(attribute='name') | list)) }}, {{ carried | join(', ') }}, _is_deleted,
+    {% if entity.warn_rules %}{{ prata_warnings(entity) }} as _metadata_warnings,{% endif %}
     {% if entity.by_content %}{{ prata_row_hash(entity) }} as _metadata_silver_row_hash,{% endif %}
     case
       when _is_discarded then 'discarded'
@@ -53,28 +55,40 @@
       when {{ errors | join(' is not null or ') }} is not null
         then concat_ws(',', coalesce({{ errors | join(", ''), coalesce(") }}, ''))
     end as _errors
-  from (
+  {% set marked %}
     select *, {{ prata_try('coalesce(' ~ prata_user_sql(entity, 'delete_when') ~ ', false)') if entity.delete_when else 'false' }} as _is_deleted
     from (
       select
         {%- for column in columns %}
         value_{{ loop.index0 }} as {{ adapter.quote(column.name) }},
-        {% if prata_has_source_list(column) %}case when _conflicts_{{ loop.index0 }} then 'conflicting_values' else error_{{ loop.index0 }} end
-        {%- else %}error_{{ loop.index0 }}{% endif %} as _error_{{ loop.index0 }},
+        {% if prata_has_source_list(column) %}case when _conflicts_{{ loop.index0 }} then 'conflicting_values' else {{ prata_column_error(column, loop.index0) }} end
+        {%- else %}{{ prata_column_error(column, loop.index0) }}{% endif %} as _error_{{ loop.index0 }},
         {%- if column.repeated_hour %} repeated_hour_{{ loop.index0 }} as {{ column.repeated_hour }},{% endif %}
         {%- endfor %}
         {{ keep | join(', ') }}
       from ({{ prata_values_sql(columns, reading, '(' ~ raw ~ ')', evidence, keep + conflicts) }}) as valued
     ) as named
-    {% if '_metadata_' in (entity.delete_when or '') | lower %}join {{ entity.batches }} as batch using (_origin){% endif %}
-  ) as marked
+    {% if '_metadata_' in (entity.delete_when or '') | lower or prata_reads_metadata(prata_row_rules(entity)) %}
+    join {{ entity.batches }} as batch using (_origin)
+    {% endif %}
+  {% endset %}
+  from ({{ prata_with_row_rules_sql(entity, marked) }}) as marked
 {% endmacro %}
+
+{# A transform's failure also says, after a colon, which of its calls of error() it was. #}
+{% macro prata_column_error(column, i) -%}
+  {%- if column.transform_errors -%}
+  case when error_{{ i }} = 'transformation_error'
+    then concat_ws(':', error_{{ i }}, cast({{ prata_transform_error(column, '_input_' ~ i) }} as string)) else error_{{ i }} end
+  {%- else %}error_{{ i }}{% endif -%}
+{%- endmacro %}
 
 {# The columns that a valid record carries from reading to writing. #}
 {% macro prata_record_columns(entity) %}
   {% do return(
     prata_with_repeated_hours(entity, prata_data_columns(entity) | map(attribute='name') | list)
     + ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash', '_is_deleted']
+    + (['_metadata_warnings'] if entity.warn_rules else [])
     + (entity.identity if entity.by_content else [])
   ) %}
 {% endmacro %}

@@ -38,6 +38,7 @@
     ['_metadata_source_record_hash', 'string', '_metadata_source_record_hash'],
     ['_metadata_parent_batch_id', 'string', 'case when _correction is not null then batch._metadata_batch_id end'],
   ] %}
+  {% do columns.append(['_metadata_warnings', 'string', '_metadata_warnings']) if entity.warn_rules %}
   {% set instant = prata_instant(entity) if entity.keeps_history else none %}
   {% set hours = [] %}
   {% for name in entity.repeated_hours.values() | sort %}{% do hours.append([name, 'timestamp', name]) %}{% endfor %}

@@ -12,6 +12,7 @@
         {% set i = loop.index0 %}
         {% do inputs.append('r.raw_%d as _raw_%d, r.typed_%d as _typed_%d' % (i, i, i, i)) %}
         {% do outputs.append('value_%d, error_%d' % (i, i) ~ (', repeated_hour_%d' % i if column.get('repeated_hour') else '')) %}
+        {% do outputs.append('_input_%d' % i) if column.get('transform_errors') %}
         {% set choice = prata_conventions(column, reading) %}
         {% if choice %}
             {% set settled = 'e.convention_%d, ' % i if evidence else '' %}

@@ -51,6 +51,7 @@ class Manifest:
     tags: Mapping[str, str] = field(default_factory=dict)
     reason: str | None = None
     accepted_invalid_count: int | None = None
+    accepted_rules: Sequence[str] | None = None
     whole_batch: bool | None = None
     file_settings: Mapping[str, str | int] = field(default_factory=dict)
     read_as: Mapping[str, str | int] = field(default_factory=dict)

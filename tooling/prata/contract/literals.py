@@ -18,6 +18,7 @@ _NUMBER = re.compile(r"[-+]?([0-9]{1,400}(\.[0-9]{0,400})?|\.[0-9]{1,400})([eE][
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d{1,6})?)?)?")
 _EXAMPLES = {"integer": "-12", "boolean": "true", "date": "2026-01-31", "timestamp": "2026-01-31 23:59:00"}
 _SQL_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|`[^`]*`""")
+_ERROR_CALL = re.compile(r"""'[^']*'|"[^"]*"|(\berror\s*\()(?=\s*'((?:[^']|'')*)'\s*\)|)""", re.IGNORECASE)
 _PATTERN_TOKEN = re.compile(
     r"\\[pPx]\{\w+\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?<?.|[*+?}]\+|\{\d*,?\d*(?=\})", re.DOTALL
 )
@@ -119,6 +120,21 @@ def check_sql_expression(text: str) -> str:
     if re.search(r";|--|/\*", bare):
         raise UsageError("this must be one SQL expression. Remove the `;` or the comment.")
     return text.strip()
+
+
+def error_texts(text: str) -> list[str]:
+    """What the calls of error() say, where that is one text in quotes."""
+    return list(dict.fromkeys(found[2].replace("''", "'") for found in _ERROR_CALL.finditer(text) if found[2]))
+
+
+def without_errors(text: str, but: str | None = None) -> str:
+    """The SQL with a null for each call of error(), except those that say `but`."""
+
+    def replaced(found: re.Match[str]) -> str:
+        is_kept = not found[1] or (found[2] and found[2].replace("''", "'") == but)
+        return found[0] if is_kept else "nullif(null, "
+
+    return _ERROR_CALL.sub(replaced, text)
 
 
 def sql_words(text: str) -> set[str]:

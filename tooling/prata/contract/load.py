@@ -1,6 +1,6 @@
 """Reads a project's contracts. A bad contract gives problems, never an exception."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from prata.contract import schemas
 from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document, text_at
 from prata.contract.entities import Inherited, merge_flat_file, read_entity
+from prata.contract.expressions import check_expressions
 from prata.contract.findings import Findings
 from prata.contract.identity import Identity, parse_identity
 from prata.contract.keys.config import SETTINGS_FILE
@@ -18,6 +19,7 @@ from prata.contract.passwords import find_passwords, redact
 from prata.contract.relations import Candidate, check_references, check_tables_are_distinct
 from prata.contract.structure import check_structure
 from prata.contract.suggest import suggestion
+from prata.support.errors import UsageError
 
 if TYPE_CHECKING:
     from prata.project import Project
@@ -31,15 +33,23 @@ def is_contract_file(path: PurePosixPath) -> bool:
     return path.suffix.lower() in SUFFIXES and not any(part.startswith((".", "~$")) for part in path.parts)
 
 
-def load_contracts(root: Path, locale: str | None = None, timezone: str = "UTC") -> Contracts:
-    """`locale` and `timezone` are the project's defaults."""
+def load_contracts(
+    root: Path, locale: str | None = None, timezone: str = "UTC", is_on_duckdb: Callable[[], bool] = lambda: False
+) -> Contracts:
+    """`locale` and `timezone` are the project's defaults. `is_on_duckdb` is asked only about SQL that DuckDB refuses."""
     files, problems = read_contract_files(root)
-    contracts = parse_contracts(files, locale, timezone)
+    contracts = _Loader(files, locale, timezone).load(is_on_duckdb)
     return replace(contracts, problems=(*problems, *contracts.problems))
 
 
 def load_project_contracts(project: "Project") -> Contracts:
-    return load_contracts(project.root, project.settings.locale, project.settings.timezone)
+    def is_on_duckdb() -> bool:
+        try:
+            return project.connection.get("type") == "duckdb"
+        except UsageError:  # Contracts are checked without credentials too.
+            return False
+
+    return load_contracts(project.root, project.settings.locale, project.settings.timezone, is_on_duckdb)
 
 
 def read_contract_files(root: Path) -> tuple[dict[str, bytes], list[Problem]]:
@@ -81,7 +91,7 @@ class _Loader:
             if len(path.parts) > 2:
                 self.flat_files.setdefault("/".join(path.parts[1:-1]).lower(), []).append(path)
 
-    def load(self) -> Contracts:
+    def load(self, is_on_duckdb: Callable[[], bool] = lambda: False) -> Contracts:
         candidates = [candidate for path in self.main_files for candidate in self._contract(path)]
         for path in (path for paths in self.flat_files.values() for path in paths):
             hint = suggestion(path.parent.name, [main.stem for main in self.main_files], "Add it, or move this file.")
@@ -89,6 +99,8 @@ class _Loader:
             self.findings.error(Place(str(path)), f"{message} {hint}")
         check_tables_are_distinct([candidate for candidate in candidates if candidate.entity.schema])
         check_references(candidates, self.unread_schemas)
+        for candidate in candidates:
+            check_expressions(candidate, is_on_duckdb)
         found = {*self.findings, *(problem for candidate in candidates for problem in candidate.findings)}
         problems = sorted(found, key=lambda problem: (problem.place, problem.message))
         entities = [candidate.entity for candidate in candidates if not candidate.findings.has_errors]

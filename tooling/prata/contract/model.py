@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from prata.contract.keys.business_rule import BusinessRule
 from prata.contract.keys.column import Column
 from prata.contract.keys.config import CLASSIFICATION_TAG, OWNER_TAG, Tags, is_pii
 from prata.contract.keys.entity import Check, Entity, Freshness, Ordering, Rules, Strategy
@@ -10,9 +11,9 @@ from prata.contract.literals import DataType, Kind
 from prata.contract.problems import Place, Problem, refuse_errors
 
 __all__ = [
-    "CLASSIFICATION_TAG", "OWNER_TAG", "Check", "Column", "Contracts", "DataType", "DatabaseSource", "Entity",
-    "FileSettings", "FileSource", "Freshness", "Kind", "Ordering", "Place", "Problem", "Rules", "Strategy", "Tags",
-    "is_pii", "refuse_errors",
+    "CLASSIFICATION_TAG", "OWNER_TAG", "BusinessRule", "Check", "Column", "Contracts", "DataType", "DatabaseSource",
+    "Entity", "FileSettings", "FileSource", "Freshness", "Kind", "Ordering", "Place", "Problem", "Rules",
+    "Strategy", "Tags", "is_pii", "refuse_errors",
 ]  # fmt: skip
 
 

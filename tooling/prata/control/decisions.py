@@ -1,5 +1,6 @@
 """Acceptances, discards and corrections. Each is appended to Bronze, and the next build applies it."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -67,7 +68,7 @@ def check_batch(project: Project, entity: Entity, batch_id: str) -> None:
 
 
 def accept_batch(project: Project, entity: Entity, batch_id: str, reason: str) -> None:
-    """Lets a batch in over the reject limit, for as long as it has no more invalid records than now."""
+    """Lifts what holds the batch now: the rules that it breaks, or the reject limit for as many invalid records."""
     check_batch(project, entity, batch_id)
     with open_warehouse(project, read_only=True) as warehouse:
         batch = next((row for row in Control(warehouse).batches()[entity.id] if row["batch_id"] == batch_id), None)
@@ -77,20 +78,23 @@ def accept_batch(project: Project, entity: Entity, batch_id: str, reason: str) -
         )
     if batch["outcome"] == "accepted":
         return
-    if batch["reason"] != "reject_limit_exceeded":
+    if batch["reason"] == "broken_rule":
+        name, lifted = "accepted_rules", json.loads(batch["broken_rules"])
+    elif batch["reason"] == "reject_limit_exceeded":
+        name, lifted = "accepted_invalid_count", batch["record_count_invalid"]
+    else:
         raise UsageError(
-            f"--accept only lifts the reject limit, and batch {batch_id} is held for"
+            f"--accept only lifts the reject limit and `hold` rules, and batch {batch_id} is held for"
             f" {batch['reason']}: {batch['message']}"
         )
-    invalid = batch["record_count_invalid"]
-    tolerated = [
-        m.accepted_invalid_count
+    earlier = [
+        getattr(m, name)
         for m in read_manifests(project, entity)
         if m.parent_batch_id == batch_id and m.kind == "acceptance"
     ]
-    if tolerated[-1:] != [invalid]:
+    if earlier[-1:] != [lifted]:
         own_row = read_quarantine(project, entity, "batch_id = ? and source_row_number = 0", batch_id)
-        _append(project, entity, "acceptance", batch_id, _bare(own_row), reason, accepted_invalid_count=invalid)
+        _append(project, entity, "acceptance", batch_id, _bare(own_row), reason, **{name: lifted})
 
 
 def discard_batch(project: Project, entity: Entity, batch_id: str, reason: str) -> bool:

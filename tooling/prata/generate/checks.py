@@ -81,6 +81,16 @@ def _table_checks(entity: Entity, rules: Rules) -> Iterator[str]:
                 f'- values in ("{column.name}") must exist in {_table(table)} ("{target}"):\n'
                 f"    name: Reference from {column.name} to {column.references}"
             )
+    for rule in rules.business_rules:
+        if rule.on_fail == "warn":
+            current = " and _metadata_is_current" if rules.strategy.keeps_history else ""
+            yield (
+                f"- row_count:\n"
+                f"    name: Rows that break the rule {rule.name}\n"
+                f"    filter: instr(_metadata_warnings, concat(chr(34), '{rule.name}', chr(34))) > 0{current}\n"
+                f"    warn: when > 0\n"
+                f"    attributes: {{blocking: false, dimension: validez}}"
+            )
     yield from (check.text for check in entity.checks)
 
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from prata.contract.model import Entity
 from prata.contract.personal import has_personal_data
+from prata.generate.business_rules import by_effect, with_transform_errors
 from prata.generate.rules import macro_rules
 
 _DEFAULTS: dict[str, Any] = {
@@ -23,6 +24,8 @@ def model_rules(entity: Entity) -> dict[str, Any]:
     given = macro_rules(entity)
     rules = given | {name: value for name, value in _DEFAULTS.items() if name not in given}
     rules |= _derived(rules) | ({"has_personal_data": True} if has_personal_data(entity) else {})
+    rules |= by_effect(rules.pop("business_rules", []), rules["columns"])
+    rules["columns"] = list(map(with_transform_errors, rules["columns"]))
     hours = _repeated_hours(rules)
     columns = [c | {"repeated_hour": hours[c["name"]]} if c["name"] in hours else c for c in rules["columns"]]
     return rules | {"repeated_hours": hours, "columns": columns}

@@ -89,4 +89,4 @@ def with_spark_sql(rules: dict[str, Any], key: str) -> dict[str, Any]:
         return rules
     from prata.generate.spark_sql import for_spark
 
-    return rules | {f"{key}_on_spark": for_spark(rules[key])}
+    return rules | {f"{key}_on_spark": for_spark(rules[key], is_rule=key == "expect")}

@@ -6,6 +6,8 @@ from typing import Any
 import sqlglot
 from sqlglot import Token, TokenType, exp
 
+from prata.contract.literals import error_texts
+from prata.generate.spark_errors import Raising, is_error
 from prata.support.sql_text import spark_text_literal
 
 # sqlglot would rewrite other functions too, some to another meaning and in silence. Those reach Spark by their names.
@@ -27,8 +29,8 @@ class _UntranslatableError(Exception):
     pass
 
 
-def for_spark(expression: str) -> dict[str, Any]:
-    """`sql`, and whether it `may_mean_null`; or else a `refusal`, which only a load on Spark raises."""
+def for_spark(expression: str, is_rule: bool = False) -> dict[str, Any]:
+    """`sql`, whether it `may_mean_null` and, if it can, where it `raises`; or a `refusal`, for a load on Spark."""
     try:
         duckdb = sqlglot.Dialect.get_or_raise("duckdb")
         tokens = _tokens(expression)
@@ -36,10 +38,8 @@ def for_spark(expression: str) -> dict[str, Any]:
         whole = exp.Paren(this=tree)
         for node in reversed(list(whole.dfs())):
             node.replace(_rewritten(node))
-        for text in list(whole.find_all(exp.Literal)):
-            if text.is_string and not isinstance(text.parent, exp.Interval):
-                text.replace(exp.Var(this=spark_text_literal(text.name)))
-        sql = whole.this.sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE, comments=False)
+        raises = Raising(error_texts(expression), is_rule).within(whole)
+        translated = {"sql": _written(whole.this, is_rule)} | ({"raises": _written(raises, is_rule)} if raises else {})
     except (_UntranslatableError, sqlglot.UnsupportedError) as error:
         return {"refusal": str(error)}
     except Exception:  # Whatever sqlglot makes of it, DuckDB may still run it.
@@ -48,7 +48,25 @@ def for_spark(expression: str) -> dict[str, Any]:
         token.text.lower() for token in sqlglot.tokenize(expression, "duckdb") if token.token_type.name != "STRING"
     }
     may_mean_null = any(word in ("null", "nullif", "case") or word.startswith("try_") for word in words)
-    return {"sql": sql, "may_mean_null": may_mean_null}
+    return translated | {"may_mean_null": may_mean_null}
+
+
+def _written(tree: exp.Expr, is_rule: bool) -> str:
+    whole = exp.Paren(this=tree.copy())
+    for node in reversed(list(whole.dfs())):
+        if is_error(node):
+            node.replace(exp.Null())
+        elif is_rule and isinstance(node, exp.Div):
+            node.replace(_dividing(node))
+        elif isinstance(node, exp.Literal) and node.is_string and not isinstance(node.parent, exp.Interval):
+            node.replace(exp.Var(this=spark_text_literal(node.name)))
+    return str(whole.this.sql("spark", unsupported_level=sqlglot.ErrorLevel.RAISE, comments=False))
+
+
+def _dividing(node: exp.Div) -> exp.Expr:
+    """By zero, DuckDB gives an infinity, and Spark a null, which would meet any rule."""
+    infinite = exp.Mul(this=exp.paren(node.this), expression=_call("double", exp.Literal.string("inf")))
+    return exp.case().when(node.expression.eq(0), infinite).else_(node.copy())
 
 
 def _tokens(expression: str) -> list[Token]:
@@ -67,8 +85,8 @@ def _rewritten(node: exp.Expr) -> exp.Expr:
     match node:
         case exp.Anonymous():
             name = node.name.removeprefix(_BY_NAME)
-            if name == "error":
-                raise _UntranslatableError("Spark cannot catch error(). Reject values with `pattern` or `valid_values`")
+            if name == "error" and node.find_ancestor(exp.Lambda):
+                raise _UntranslatableError("Spark cannot catch error() in a lambda. Call it outside")
             return _call("log10" if name == "log" and len(node.expressions) == 1 else name, *node.expressions)
         case exp.RegexpReplace():
             return _replacing(node)

@@ -56,6 +56,10 @@ class _Story:
     def __init__(self, entity: Entity, key: str, story: Fields) -> None:
         assert entity.rules
         self.key, self.strategy, self.is_full = key, entity.rules.strategy, entity.load_type == "full"
+        self.warnings = {
+            rule.name: f"{rule.name}: {(rule.message or rule.expect).rstrip('.')}"
+            for rule in entity.rules.business_rules
+        }
         self.batches = {batch["origin"]: batch for batch in story["batches"]}
         self.order = [name for name, _ in story["precedence"]]
         self.decisions = {decision["batch_id"]: decision for decision in story["decisions"]}
@@ -66,6 +70,8 @@ class _Story:
         for record in sorted(self.records, key=lambda each: (each["_origin"], each["_metadata_row_number"])):
             batch = self.batches[record["_origin"]]
             fate, why = self._kept_out(record) or self._contest(record)
+            if record.get("warnings") and not record["_errors"]:
+                why += "".join(f"; warning: {self.warnings[name]}" for name in json.loads(record["warnings"]))
             if record["_correction"]:
                 fate, why = (
                     f"corrected, {fate}",
@@ -170,4 +176,8 @@ def _line(record: Fields) -> int:
 
 
 def _faults(errors: str) -> str:
-    return "; ".join(f"{fault['rule']}: {fault['message'].rstrip('.')}" for fault in json.loads(errors))
+    return "; ".join(f"{_reason(fault)}: {fault['message'].rstrip('.')}" for fault in json.loads(errors))
+
+
+def _reason(fault: Fields) -> str:
+    return f"broken_rule in {fault['column']}" if fault["rule"] == "broken_rule" else str(fault["rule"])

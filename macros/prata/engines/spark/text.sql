@@ -24,6 +24,8 @@
 {# Under dbt, Spark gives null where DuckDB raises. So a null is a failure, unless the expression may well mean one. #}
 {% macro spark__prata_try_transform(column, expression, value_sql) -%}
     {%- set may_mean_null = column.transform_on_spark.may_mean_null -%}
-    transform(array({{ value_sql }}), value -> case when {{ 'true' if may_mean_null else 'value is null or ' ~ expression ~ ' is not null' }}
+    {%- set raises = column.transform_on_spark.get('raises') -%}
+    transform(array({{ value_sql }}), value -> case {{ 'when (' ~ raises ~ ') is not null then null' if raises }}
+        when {{ 'true' if may_mean_null else 'value is null or ' ~ expression ~ ' is not null' }}
         then concat_ws('', case when typeof({{ expression }}) = 'string' then 'T' else 'V' end, cast({{ expression }} as string)) end)[0]
 {%- endmacro %}

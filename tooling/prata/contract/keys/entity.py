@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Literal
 
 from prata.contract.durations import parse_duration
+from prata.contract.keys.business_rule import BusinessRule, is_breaking
 from prata.contract.keys.column import NULL_VALUES, Column
 from prata.contract.keys.config import DESCRIPTION, LOCALE, OWNER_TAG, TAGS, TIMEZONE, Tags
 from prata.contract.keys.contract_test import ContractTest
@@ -95,6 +96,13 @@ class Rules:
         text(check_sql_expression, filled=True),
         "A SQL condition that marks a row as the deletion of its key.",
         without_columns="error",
+    )
+    business_rules: tuple[BusinessRule, ...] = key(
+        list_of(section("rule", BusinessRule)),
+        "Conditions across the columns of a record, or the records of a batch.",
+        name="rules",
+        without_columns="error",
+        breaking=lambda old, new: is_breaking(old.business_rules, new.business_rules),
     )
     on_invalid_record: Literal["quarantine", "fail"] = key(
         choice("quarantine", "fail"),
