@@ -13,9 +13,10 @@ from prata.contract.places import is_span, places
 _HEAD_BYTES = 4096
 _FIXED = "Set `file.format: fixed` and `file.record_types`, as in docs/recipes.md."
 _OWN_READER = "Set `file.reader` to a function that reads it, as in docs/layouts.md."
+_OFX_READER = "Set `file.reader` to a function that reads it, as in docs/recipes.md."
 _SAVE_AGAIN = "Open it and save it as xlsx, or set `file.reader`."
 _NOT_TABLES = (
-    (rb"\s*OFXHEADER\s*:", "an OFX statement", _OWN_READER),
+    (rb"\s*OFXHEADER\s*:", "an OFX statement", _OFX_READER),
     (rb"ID;P[^\r\n]*[\r\n]+(?:[BC];[XY]\d|F;[A-Z]+\d|P;P(?:General|0)|O;[A-Z][;\r\n])", "a SYLK sheet", _SAVE_AGAIN),
     (rb"TABLE[\r\n]+0,1[\r\n]", "a DIF sheet", _SAVE_AGAIN),
     (rb"(?is)(?:[\w-]+: [^\n]*\n\s*){0,9}MIME-Version: ?1\.0.*multipart/related", "a web archive (MHTML)", _SAVE_AGAIN),
@@ -62,7 +63,7 @@ def _text_format(text: bytes, extension: str, settings: FileSettings) -> Format:
         if _SPREADSHEET_XML.search(text):
             raise Unreadable(f"it is a workbook in Excel 2003's XML. {_SAVE_AGAIN}")
         if _OFX.match(text):
-            raise Unreadable(f"it is an OFX statement. If it is XML, set `file.records: STMTTRN`. {_OWN_READER}")
+            raise Unreadable(f"it is an OFX statement. If it is XML, set `file.records: STMTTRN`. {_OFX_READER}")
     formats = FORMATS.values()
     by_start = next((item for item in formats if item.text_start and re.match(item.text_start, text)), None)
     claimed = settings.format or next((item.name for item in formats if extension in item.extensions), None)
