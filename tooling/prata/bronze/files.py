@@ -30,17 +30,20 @@ if TYPE_CHECKING:
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def land_files(
-    project: Project, entity: Entity, source: FileSource, load_id: str, only_again: bool = False
-) -> Iterator[Outcome]:
-    """`only_again` leaves out all but the files that changed settings send round again."""
+def source_files(project: Project, entity: Entity, source: FileSource) -> list[SourceFile]:
     pattern = expand_variables(source.path, entity.place)
     if "://" in pattern:
         from prata.bronze.remote import remote_files
 
-        files = remote_files(pattern, entity, store.scratch_folder(project, entity))
-    else:
-        files = local_files(project.root, pattern, outside=project.bronze_root)
+        return remote_files(pattern, entity, store.scratch_folder(project, entity))
+    return local_files(project.root, pattern, outside=project.bronze_root)
+
+
+def land_files(
+    project: Project, entity: Entity, source: FileSource, load_id: str, only_again: bool = False
+) -> Iterator[Outcome]:
+    """`only_again` leaves out all but the files that changed settings send round again."""
+    files = source_files(project, entity, source)
     if not files:
         yield IngestProblem(
             f"{entity.place}: no file matches `{without_credentials(source.path)}` for {entity.id}.", ExitStatus.DONE

@@ -6,6 +6,7 @@ import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
 from prata.bronze import store
@@ -15,19 +16,24 @@ from prata.contract.authoring import Edit, NewEntity, add_entities, add_flat_fil
 from prata.contract.entities import MAX_NAME_LENGTH
 from prata.contract.identity import parse_identity
 from prata.contract.load import load_project_contracts, parse_contracts
-from prata.contract.model import Contracts, Entity, FileSource
+from prata.contract.model import Contracts, Entity, FileSource, Rules
 from prata.contract.naming import snake_case
 from prata.contract.passwords import redact
 from prata.contract.suggest import suggestion
-from prata.contract.writing import Keys
-from prata.infer.drafting import doubts, technical_keys
+from prata.contract.writing import Keys, to_yaml
+from prata.infer.drafting import doubts, layout_keys, technical_keys
 from prata.infer.findings import Findings, examine_batches
+from prata.infer.layout import Layout, Undraftable, find_layout
 from prata.infer.scratch import with_scratch_bronze
 from prata.project import Project
-from prata.support.errors import DataError, ExitStatus, RetryableError, UsageError
+from prata.support.errors import DataError, ExitStatus, PrataError, RetryableError, UsageError
 
 _PLACEHOLDER = "Domain_Source"
 _ONE_FILE = "# `path` names one file. If later deliveries have other names, make it a folder or a glob.\n"
+_WITH_SETTINGS = (
+    "To draft with such a setting, write an entity with only `name`, `path` and `file`,"
+    " and run `prata infer DOMAIN.ENTITY --write`."
+)
 _ERRORS = {ExitStatus.RETRY: RetryableError, ExitStatus.WRONG_CALL: UsageError}
 
 
@@ -46,7 +52,12 @@ def infer_contract(project: Project, subject: str, write: str | None = None, nam
     entity = next((item for item in contracts.entities if item.id == subject.lower()), None)
     if entity:
         return _from_entity(project, entity, write)
-    return _from_files(project, _source_path(project, subject, contracts), write, name)
+    try:
+        return _from_files(project, _source_path(project, subject, contracts), write, name)
+    except Undraftable as error:
+        if "`file." not in str(error) or "recipes.md" in str(error):
+            raise
+        raise Undraftable(f"{error}\n{_WITH_SETTINGS}") from None
 
 
 def _from_entity(project: Project, entity: Entity, write: str | None) -> Draft:
@@ -54,7 +65,21 @@ def _from_entity(project: Project, entity: Entity, write: str | None) -> Draft:
         raise UsageError(f"{entity.place}: `{entity.id}` has technical keys already. Run without --write to compare.")
     if write and _stem(write).lower() != PurePosixPath(entity.place.file).stem.lower():
         raise UsageError(f"`{entity.id}` belongs to {entity.place.file}. Give --write that name, or none.")
-    findings = _examine(project, entity, _current_batches(store.read_manifests(project, entity)))
+    batches, layout = _current_batches(store.read_manifests(project, entity)), Layout()
+    if isinstance(entity.source, FileSource):
+        stored = entity.source.settings.stored
+        batches = [batch for batch in batches if batch.file_settings == stored]  # Others were read otherwise.
+        try:
+            layout = Layout() if entity.rules else _layout(project, entity)
+        except PrataError as error:
+            if not batches or isinstance(error, Undraftable):  # What has landed needs no source at hand.
+                raise
+    if layout.keys.keys() - {"records"}:  # That alone, landing finds by itself or asks for.
+        needed = to_yaml({"file": layout.keys}).rstrip()
+        raise Undraftable(
+            f"{entity.place}: add this to `{entity.id}`, or what is right instead, and run again:\n{needed}"
+        )
+    findings = _examine(project, entity, batches, layout)
     technical = technical_keys(findings, state_locale=findings.locale != entity.locale)
     written = () if write is None else _write(project, add_flat_file(project, entity, technical))
     return Draft(flat_file_text(technical), doubts(findings), written)
@@ -68,15 +93,25 @@ def _from_files(project: Project, path: str, write: str | None, name: str | None
     bare = NewEntity({"name": snake_case(name or "") or _entity_name(path), "path": path}, "")
     if write:  # Refuses now what would be refused after the work.
         _checked(add_entities(project, stem, config, [bare]))
-    files = {f"contracts/{stem}.yml": contract_text(config, [bare]).encode()}
-    alone = parse_contracts(files, project.settings.locale, project.settings.timezone)
-    _checked(Edit(files, alone.problems))
-    findings = _examine(project, alone.entities[0], ())
+
+    def parsed(technical: str) -> Entity:
+        files = {f"contracts/{stem}.yml": contract_text(config, [replace(bare, technical=technical)]).encode()}
+        alone = parse_contracts(files, project.settings.locale, project.settings.timezone)
+        _checked(Edit(files, alone.problems))
+        return alone.entities[0]
+
+    layout = _layout(project, parsed(""))
+    findings = _examine(project, parsed(layout_keys(layout)), (), layout)
     has_conventions = any(column.type.kind not in ("string", "boolean") for column in findings.columns)
     reminder = _ONE_FILE if (project.root / path).is_file() else ""
-    drafted = replace(bare, technical=reminder + technical_keys(findings, state_locale=has_conventions))
+    drafted = replace(bare, technical=reminder + layout_keys(layout) + technical_keys(findings, has_conventions))
     written = _write(project, add_entities(project, stem, config, [drafted])) if write else ()
-    return Draft(contract_text(config, [drafted]), doubts(findings), written)
+    return Draft(contract_text(config, [drafted]), layout.doubts + doubts(findings), written)
+
+
+def _layout(project: Project, entity: Entity) -> Layout:
+    with tempfile.TemporaryDirectory(prefix="prata-infer-") as name:
+        return find_layout(with_scratch_bronze(project, Path(name)), entity)
 
 
 def _stem(name: str) -> str:
@@ -121,13 +156,32 @@ def _current_batches(manifests: Sequence[Manifest]) -> list[Manifest]:
     return [item for item in manifests if item.kind == "data" and item.batch_id not in gone]
 
 
-def _examine(project: Project, entity: Entity, batches: Sequence[Manifest]) -> Findings:
+def _examine(project: Project, entity: Entity, batches: Sequence[Manifest], layout: Layout) -> Findings:
     with tempfile.TemporaryDirectory(prefix="prata-infer-") as name:
         scratch = Path(name)
         bronze = project if batches else with_scratch_bronze(project, scratch)
         batches = batches or _land(bronze, entity)
         project.progress(f"trying types on {sum(batch.record_count for batch in batches):,} records")
-        return examine_batches(bronze, entity, batches, scratch)
+        findings = examine_batches(bronze, entity, batches, scratch)
+    _refuse_misread(findings, batches[0].source_file)
+    return replace(findings, key_choice=findings.key_choice.only_suggested()) if layout.is_part else findings
+
+
+def _refuse_misread(findings: Findings, name: str) -> None:
+    """A draft loads the data that it came from, within the usual `max_reject_percent`."""
+    total, garbled = findings.records + findings.malformed, max(column.rejected for column in findings.columns)
+    if 100 * (findings.malformed + garbled) <= Rules(()).max_reject_percent * total:
+        return
+    if garbled > findings.malformed:
+        raise Undraftable(
+            f"{name} cannot be drafted: {garbled:,} of {total:,} records have lost characters (U+FFFD)."
+            " Set `file.encoding`, or have it sent again."
+        )
+    raise Undraftable(
+        f"{name} cannot be drafted: {findings.malformed:,} of {total:,} records do not fit the columns found, so it is"
+        " likely misread. Set `file.delimiter` or `file.header_line`; for several kinds of line, `file.record_types`;"
+        " in XML and JSON, `file.records` and `file.columns`."
+    )
 
 
 def _land(project: Project, entity: Entity) -> Sequence[Manifest]:
@@ -141,4 +195,9 @@ def _land(project: Project, entity: Entity) -> Sequence[Manifest]:
         raise DataError(
             f"`{entity.source.path}` has no data to draft from.{reasons} Give a file with a header and rows."
         )
-    return _current_batches(result.landed)
+    batches = _current_batches(result.landed)
+    shapes = {frozenset(column.name for column in item.columns): item.source_file for item in batches if item.columns}
+    for (ours, name), (theirs, other) in pairwise(shapes.items()):
+        if 3 * len(ours & theirs) < min(len(ours), len(theirs)):
+            raise Undraftable(f"{name} and {other} share too few columns to be one table. Narrow the path to one kind.")
+    return batches

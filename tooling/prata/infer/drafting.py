@@ -1,14 +1,14 @@
 """Writes what was found as an entity's technical keys, with comments."""
 
-import math
 import textwrap
 from collections.abc import Iterator
 
 from prata.contract.columns import MAX_NAME_LENGTH
-from prata.contract.model import CLASSIFICATION_TAG, Rules
+from prata.contract.model import CLASSIFICATION_TAG
 from prata.contract.writing import Keys, present, to_yaml
 from prata.infer.column_types import TypedColumn
 from prata.infer.findings import Findings
+from prata.infer.layout import Layout
 
 _COMMENT_WIDTH = 100
 
@@ -29,6 +29,16 @@ def doubts(findings: Findings) -> tuple[str, ...]:
 
 def technical_keys(findings: Findings, state_locale: bool) -> str:
     return "".join(_sections(findings, state_locale))
+
+
+def layout_keys(layout: Layout) -> str:
+    text = "".join(map(_comment, layout.doubts)) + to_yaml(present(file=layout.keys))
+    if layout.unpivot:
+        keys = {"unpivot": layout.unpivot}
+        advice = "Periods stand across the columns. For a row for each, take this in, and draft the rest again:"
+        lines = to_yaml(keys if layout.keys else {"file": keys})
+        text += _comment(advice) + textwrap.indent(lines, "#   " if layout.keys else "# ")
+    return text
 
 
 def _repeated_headers_doubt(findings: Findings) -> str | None:
@@ -88,10 +98,6 @@ def _sections(findings: Findings, state_locale: bool) -> Iterator[str]:
     )
     if findings.repeated_headers:
         yield _section(_repeated_headers_doubt(findings), on_schema_drift="evolve")
-    invalid = findings.malformed + sum(column.rejected for column in findings.columns)
-    share = min(100, math.ceil(100 * invalid / (findings.records + findings.malformed))) if invalid else 0
-    if share > Rules(()).max_reject_percent:
-        yield _section("Most of this data is broken. Lower this once the source is mended.", max_reject_percent=share)
 
 
 def _column_keys(column: TypedColumn, findings: Findings) -> Keys:

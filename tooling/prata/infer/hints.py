@@ -13,6 +13,16 @@ names_a_key = _words("id|cod|codigo|code|cd|key|chave|clave|pk|uuid|sku|matricul
 names_a_code = _words("cpf|cnpj|cep|zip|postal|rg|dni|cuit|cuil|nif|ean|gtin|ncm|isbn|ddd")
 names_a_date = _words("data|date|dt|dia|fecha|nascimento|vencimento")
 names_an_update = _words(r"(?:atualiz|actualiz|updat|modif|alterad|alterac|changed)[a-z]*")
+names_a_column = _words(
+    "id|cod|codigo|code|key|chave|clave|sku|matricula|cpf|cnpj|cep|dni|nif|nome|nombre|name|apellidos?|sobrenome|razao"
+    "|descricao|descripcion|description|desc|tipo|type|categoria|category|grupo|group|classe|status|situacao|estado"
+    "|state|uf|sigla|cidade|ciudad|city|municipio|provincia|pais|country|regiao|region|bairro|endereco|direccion|address"
+    "|e_?mail|correo|telefone|telefono|phone|data|date|fecha|dia|day|mes|month|ano|year|hora|time|valor|value|importe"
+    "|monto|amount|preco|precio|price|qtd|quantidade|cantidad|quantity|total|numero|number|produto|producto|product"
+    "|item|cliente|customer|fornecedor|proveedor|supplier|empresa|company|loja|tienda|store|filial|conta|cuenta|account"
+    "|marca|brand|modelo|model|cargo|setor|sector|departamento|department|titulo|title|texto|text|obs|observacao|nota"
+    "|note|comentario|comment|usuario|user|login|url|sexo|unidade|unidad|unit|origem|destino|coluna|columna|column|campo"
+)
 _names_a_phone = _words("tel|telefone|telefono|fone|phone|celular|movil|mobile|whatsapp")
 
 

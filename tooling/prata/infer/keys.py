@@ -21,6 +21,9 @@ class KeyChoice:
     order_by: str | None = None
     doubt: str | None = None
 
+    def only_suggested(self) -> "KeyChoice":
+        return KeyChoice(doubt=_no_key(self.key)) if self.key else self
+
 
 def find_key(bronze: BronzeRows, columns: Sequence[TypedColumn], records: int, reading: Reading) -> KeyChoice:
     """A wrong key merges rows that differ, so one that only happens to be unique is suggested and not set."""
@@ -60,7 +63,7 @@ def _subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
 
 def _no_key(unique: Sequence[str] | None) -> str:
     advice = (
-        f"[{', '.join(unique)}] is unique here: if it always is, make it the"
+        f"[{', '.join(unique)}] is unique in each batch: if it tells all records apart, make it the"
         if unique
         else "If there is one, add it as"
     )
