@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import loads, overhead
+from benchmarks import contracts, loads, overhead
 from benchmarks.measure import Stopwatch
 
 GROUPS = {
@@ -18,6 +18,8 @@ GROUPS = {
     "postgres": loads.postgres,
     "idle": overhead.idle,
     "batches": overhead.old_batches,
+    "rules": contracts.rules,
+    "tests": contracts.tests,
 }
 MOST_GIGABYTES_WHEN_CAPPED = 3
 
@@ -42,6 +44,10 @@ COMPARISONS = (
     Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),
     Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 3),
     Comparison("{small} rows of 100 columns", "100 columns", "small merge", 10),
+    Comparison(
+        "{small} rows with three rules and a CPF, in CPU-seconds", "rules and a CPF", "no rules", 1.25, cpu=True
+    ),
+    Comparison("`prata test`, fifty tests, in CPU-seconds", "fifty tests", "one test", 3, cpu=True),
     Comparison("nothing new in 200 entities", "nothing new", "dbt build", 0.5),
     Comparison("one new tiny file beside {batches} old batches", "beside many", "beside one", 1.3),
     Comparison("the same in CPU-seconds", "beside many", "beside one", 1.3, cpu=True),
