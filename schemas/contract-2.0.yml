@@ -79,6 +79,7 @@ column:
   implied_decimals: int(min=0, required=False)
   percent: bool(required=False)
   signs: map(enum('+', '-'), required=False)
+  identifier: any(list(enum('cpf', 'cnpj', 'cuit', 'rut', 'nif')), enum('cpf', 'cnpj', 'cuit', 'rut', 'nif'), required=False)
   valid_values: list(str(), min=1, required=False)
   pattern: str(min=1, required=False)
   min: str(required=False)

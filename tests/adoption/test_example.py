@@ -50,3 +50,7 @@ def test_the_schedulers_task(example, capfd):
     with pytest.raises(task["TryAgain"]):
         task["load"](example.root, "financeiro.titulos")
     assert capfd.readouterr() == ("", "")
+
+
+def test_its_contracts_pass_their_tests(example):
+    assert "1 test, none failed." in example.prata("test").stdout

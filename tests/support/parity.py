@@ -45,15 +45,20 @@ _CELLS = {
     "dia": ["0001-01-01", "10/07/26", "5 de março de 1753", "2024", "1582-10-10", "20240229", "2024-01-05 junk"],
     "quando": ["2018-11-04T02:30:00Z", "25/12/2026 1:05 PM", "0001-01-01 00:00:00.1234567", "2026-01-01 25:00"],
     "cpf": ["123.456-7", "12x"],
+    "documento": ["529.982.247-25", "1234567890", "12.abc.345/01de-35", "191", "111.111.111-11", "1234567890.0"],
+    "fiscal": ["20-26756539-3", "12.531.909-2", "es b-58378431", "x2482300w", "1234567L", "12531909-3", "ß"],
 }
 _VALUES = {
     "primary_key": ["id"],
     "timezone": "America/Sao_Paulo",
     "max_reject_percent": 100,
     "data_types": {"id": "integer", "texto": "string", "inteiro": "integer", "valor": "decimal(12,2)"}
-    | {"real": "double", "certo": "boolean", "dia": "date", "quando": "timestamp", "cpf": "integer"},
+    | {"real": "double", "certo": "boolean", "dia": "date", "quando": "timestamp", "cpf": "integer"}
+    | {"documento": "string", "fiscal": "string"},
     "columns": {
         "texto": {"case": "upper"},
+        "documento": {"identifier": ["cpf", "cnpj"]},
+        "fiscal": {"identifier": ["cuit", "rut", "nif"]},
         "cpf": {"transform": "cast(regexp_replace(value, '[.\\-]', '', 'g') as bigint)"},
     },
 }

@@ -20,6 +20,12 @@
     {%- if rules -%}
         {%- do sentences.update(invalid_value='has a value that is not allowed by %s.' % rules | join(' or ')) -%}
     {%- endif -%}
+    {%- if column.get('identifiers') -%}
+        {%- do sentences.update(invalid_value='is not a valid %s (%s.identifier): its length or its check digits are wrong'
+            % (column.identifiers | join(' or ') | upper | replace(' OR ', ' or '), setting)
+            ~ (', or it lacks leading zeros and could be either' if column.identifiers | length > 1 else '')
+            ~ ('. Or it ' ~ sentences.invalid_value if rules else '.')) -%}
+    {%- endif -%}
     {%- if column.get('transform') -%}
         {%- do sentences.update(transformation_error='has a value on which %s.transform fails.' % setting) -%}
     {%- endif -%}

@@ -38,6 +38,11 @@
         {% set steps = prata_text_steps(column, i) %}
         {% set read = text %}
         {% set faults = [[corrupt, 'corrupt_string']] %}
+        {% if column.get('identifiers') %}
+            {% do steps.extend(prata_identifier_steps(column, reading, i)) %}
+            {% set read = '_identifier_' ~ i %}
+            {% do faults.append(['%s is null and %s is not null' % (read, text), 'invalid_value']) %}
+        {% endif %}
     {% else %}
         {% set common, parse = {
             'boolean': (prata_common_boolean, prata_boolean_steps),

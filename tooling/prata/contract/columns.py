@@ -105,6 +105,8 @@ def _check_fit(name: str, kind: Kind, fields: Fields, findings: Findings) -> Non
             findings.error(fields.at(key), f"`{key}` is for {'s and '.join(declared.for_types)}s, {fix}")
     if fields.flag("round") and kind != "decimal":
         findings.warn(fields.at("round"), f"`round` is for decimals, {fix}")
+    if fields.has("identifier") and fields.text("case") == "lower":
+        findings.error(fields.at("case"), "an `identifier` is stored in upper case. Remove `case`.")
     for bound in ("min", "max"):
         if fields.has(bound) and kind == "boolean":
             findings.error(fields.at(bound), f"`{bound}` is for values with an order, {fix}")
@@ -168,7 +170,11 @@ def _valid_values(kind: Kind, fields: Fields, findings: Findings) -> tuple[str, 
         cased = (
             "".join(new if len(new := getattr(letter, case)()) == 1 else letter for letter in value) if case else value
         )
-        if cased != value:
+        if fields.has("identifier") and not re.fullmatch("[0-9A-Z]+", value):
+            findings.error(
+                text.place, f"an `identifier` is stored bare, so none is `{value}`. Write it as it is stored."
+            )
+        elif cased != value:
             findings.error(text.place, f"`case: {case}` never gives `{value}`. Write `{cased}`.")
         elif value != value.strip():
             findings.error(text.place, f"values are trimmed, so none is `{value}`. Write `{value.strip()}`.")

@@ -58,9 +58,7 @@ def _csv_problems(project: Project, entity: Entity, path: str) -> Iterator[Probl
         return
     for line, cells in lines:
         if len(cells) != len(header):
-            yield Problem(
-                Place(path, line), f"the header has {len(header)} fields, and this row {len(cells)}. Mend it."
-            )
+            yield Problem(Place(path, line), f"this row has {len(cells)} fields, not {len(header)}. Mend it.")
             continue
         is_header = cells is header
         try:

@@ -14,6 +14,7 @@ from prata.support.errors import UsageError
 
 NULL_VALUES = TEXTS, "The texts that mean null, in place of the built-in lists. Empty text always does."
 COUNTED_FORMATS = ("excel", "epoch_s", "epoch_ms", "epoch_us", "epoch_days")
+IDENTIFIERS = ("cpf", "cnpj", "cuit", "rut", "nif")
 _BOUND = "valid value. Numbers have a point, and dates are ISO."
 
 
@@ -76,6 +77,12 @@ class Column:
         'The sign that a mark before or after the number stands for: {C: "+", D: "-"}.',
         for_types=("integer", "decimal", "double"),
         breaking=lambda old, new: not old.signs.items() <= new.signs.items(),
+    )
+    identifiers: tuple[str, ...] = key(
+        one_or_more(choice(*IDENTIFIERS)),
+        "The tax identifier that each value is, or a list. Its digits are checked, and it is stored bare.",
+        name="identifier",
+        for_types=("string",),
     )
     valid_values: tuple[str, ...] | None = key(
         list_of(text(), filled=True), "Any other value is invalid.", None, breaking=_has_fewer_values
