@@ -17,6 +17,7 @@
       ~ ' as known using (batch_id) where landed.kind is null or known.kind is null order by 1'),
     'quarantine': prata_quarantine_movements(entity, batches),
     'miscounts': prata_fetch(prata_miscounts_sql(entity.table, entity.own_rows)) if only_loaded and entity.loaded and tables[0].stored_columns else [],
+    'warned': prata_warning_counts(entity, tables[0].rebuilt),
     'warning': prata_unseen_columns_warning(entity),
   }) %}
 {% endmacro %}
@@ -28,6 +29,18 @@
     'kind': kind, 'stored': prata_table(schema, name), 'stored_columns': prata_table_columns(schema, name),
     'rebuilt': prata_stage('rebuilt_' ~ kind, rows), 'rebuilt_columns': shape.columns,
   }) %}
+{% endmacro %}
+
+{# For each `warn` rule, its name and how many of a table's rows break it. #}
+{% macro prata_warning_counts(entity, table) %}
+  {% if not entity.warn_rules %}{% do return([]) %}{% endif %}
+  {% set sql %}
+    select {% for rule in entity.warn_rules -%}
+      count(case when {{ prata_names_rule('_metadata_warnings', rule) }} then 1 end) as rule_{{ loop.index0 }}{{ ', ' if not loop.last }}
+    {%- endfor %}
+    from {{ table }}{{ ' where _metadata_is_current' if entity.keeps_history }}
+  {% endset %}
+  {% do return(zip(entity.warn_rules | map(attribute='name'), prata_fetch(sql)[0].values() | map('int')) | list) %}
 {% endmacro %}
 
 {# Counts, by column and reason, the quarantine rows that a rebuild would open (`enters`) and close. #}

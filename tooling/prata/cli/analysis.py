@@ -91,6 +91,8 @@ def _plan_lines(plan: "Plan") -> Iterator[str]:
             yield f"would {verb} quarantine: {moved.records:,} {moved.reason}" + (
                 f" in {moved.column}" if moved.column else ""
             )
+    if plan.rows_with_warnings:
+        yield "rows with a warning: " + ", ".join(f"{n:,} {name}" for name, n in plan.rows_with_warnings.items())
     yield from (f"would be held: {batch}" for batch in plan.held_batches)
     yield from (f"would be released: {batch}" for batch in plan.released_batches)
     if plan.warning:

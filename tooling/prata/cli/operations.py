@@ -22,7 +22,9 @@ _request_only = click.option("--request-only", is_flag=True, help="Leave the wor
 @click.command()
 @click.argument("entity")
 @click.option("--batch", metavar="ID", help="One batch.")
-@click.option("--accept", is_flag=True, help="With --batch: let its valid rows in, though it is over the reject limit.")
+@click.option(
+    "--accept", is_flag=True, help="With --batch: let its valid rows in, over the reject limit or a hold rule."
+)
 @click.option("--all", "everything", is_flag=True, help="Every batch, in place.")
 @click.option("--from", "start", metavar="T", help="The start of a window, included.")
 @click.option("--to", "end", metavar="T", help="Its end, included.")

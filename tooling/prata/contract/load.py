@@ -36,7 +36,7 @@ def is_contract_file(path: PurePosixPath) -> bool:
 def load_contracts(
     root: Path, locale: str | None = None, timezone: str = "UTC", is_on_duckdb: Callable[[], bool] = lambda: False
 ) -> Contracts:
-    """`locale` and `timezone` are the project's defaults. `is_on_duckdb` is asked only about SQL that DuckDB refuses."""
+    """`locale` and `timezone` are the project's defaults. `is_on_duckdb` is asked only if DuckDB refuses some SQL."""
     files, problems = read_contract_files(root)
     contracts = _Loader(files, locale, timezone).load(is_on_duckdb)
     return replace(contracts, problems=(*problems, *contracts.problems))

@@ -12,6 +12,7 @@ from prata.odcs.patterns import anchored
 from prata.odcs.properties import SENSITIVITY_TAG
 from prata.odcs.quality import SODA
 from prata.odcs.reading import translate
+from prata.odcs.rules import export_rule
 
 API_VERSION = "v3.1.0"
 _LOGICAL_TYPES = {"decimal": "number", "double": "number"}
@@ -63,7 +64,8 @@ def _document(entity: Entity, keys: Keys) -> Keys:
         description=entity.description,
         tags=_tags(entity.tags),
         properties=[_property(column, rules, own.get(column.name, {})) for column in rules.columns] if rules else [],
-        quality=[{"type": "custom", "engine": SODA, "implementation": check.text} for check in entity.checks],
+        quality=[{"type": "custom", "engine": SODA, "implementation": check.text} for check in entity.checks]
+        + [export_rule(rule) for rule in (rules.business_rules if rules else ())],
     )
     origin = {
         "contract": PurePosixPath(entity.place.file).stem,

@@ -14,6 +14,7 @@ from prata.contract.writing import Keys, present
 from prata.odcs.elements import Element, Omission
 from prata.odcs.properties import Property, read_properties, read_tags
 from prata.odcs.quality import read_checks, take_valid_values
+from prata.odcs.rules import read_business_rules
 from prata.support.errors import UsageError
 from prata.support.sql_text import quoted_name
 
@@ -155,6 +156,7 @@ class _Translator:
             # An object's fields land as columns, and the document need not list them all.
             on_schema_drift="evolve" if has_objects and properties else None,
             freshness=self._freshness(name, properties) if properties else None,
+            rules=read_business_rules(table),
             checks=checks,
         )
         return _overlaid(keys, ours) | {"name": name}

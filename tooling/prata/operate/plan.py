@@ -15,6 +15,8 @@ from prata.operate.trial import Trial, reading_again
 from prata.project import Project
 from prata.quality.privacy import without_values
 
+_SHOWN_METADATA = ("_metadata_valid_", "_metadata_warnings")
+
 
 @dataclass(frozen=True)
 class Movement:
@@ -46,6 +48,8 @@ class Plan:
     read_again: tuple[str, ...] = ()
     """The files that changed `file` settings would land again. All the other figures are with them."""
     unreadable: tuple[str, ...] = ()
+    rows_with_warnings: Mapping[str, int] = field(default_factory=dict)
+    """By rule, in the table as it would be."""
 
     @property
     def changes_table(self) -> bool:
@@ -95,6 +99,7 @@ def _plan(project: Project, macros: Macros, entity: Entity, trial: Trial) -> Pla
         unreadable=trial.problems,
         needs_rule_change=loaded != wanted and any(batch["former_outcome"] == "accepted" for batch in held),
         warning=rebuild["warning"],
+        rows_with_warnings={name: count for name, count in rebuild["warned"] if count},
         **rows,
     )
 
@@ -134,7 +139,7 @@ def _row_changes(macros: Macros, table: Mapping[str, Any], trial: Trial) -> dict
     if not table["stored_columns"]:
         return {"rows_added": macros.fetch(f"select count(*) as added from {table['rebuilt']}")[0]["added"]}
     shared = [name for name in table["rebuilt_columns"] if name in table["stored_columns"]]
-    columns = [name for name in shared if not name.startswith("_metadata_") or name.startswith("_metadata_valid_")]
+    columns = [name for name in shared if not name.startswith("_metadata_") or name.startswith(_SHOWN_METADATA)]
     if trial.stands_for:
         table = {**table, "rebuilt": macros.call("prata_under_stored_ids", table=table, stands_for=trial.stands_for)}
     totals = macros.call("prata_compare", table=table, columns=columns)["totals"]

@@ -17,6 +17,7 @@ BOOKKEEPING = ("_metadata_is_reprocess", "_metadata_processed_at")
 _JUDGED = (
     "outcome",
     "reason",
+    "broken_rules",
     "is_replaced",
     "is_blocking",
     *(f"record_count_{n}" for n in ("bronze", "silver", "duplicate", "quarantine")),

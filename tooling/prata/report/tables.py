@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import Enum
 
 from prata.bronze.store import batch_ids
-from prata.contract.model import Entity
+from prata.contract.model import BusinessRule, Entity
 from prata.contract.personal import has_personal_data
 from prata.control.tables import Row
 from prata.project import Project
@@ -65,6 +65,7 @@ class TableReport:
     held: Sequence[Row] = ()
     loads: Sequence[Row] = ()
     quarantine: Sequence[Row] = ()
+    rules: Sequence[BusinessRule] = ()
     checks: Sequence[Result] = ()
     profile: Sequence[Row] = ()
     upstream: Sequence[str] = ()
@@ -155,6 +156,7 @@ def _entity(project: Project, entity: Entity, data: ReportData, asset: TableRepo
         gaps=gaps,
         loads=data.loads[name],
         quarantine=data.quarantine[name],
+        rules=entity.rules.business_rules,
         upstream=asset.upstream or [entity.bronze_table],
     )
 
