@@ -114,25 +114,6 @@ def small(setup: Setup) -> None:
         agree("100 columns", project.load("100 columns", setup.input(rows, copies=10)), expected)
 
 
-def rules(setup: Setup) -> None:
-    plain, with_cpf = setup.input(setup.rows), setup.folder / f"cpf_{setup.rows}.csv"
-    if not with_cpf.exists():
-        workload.add_cpf(plain, with_cpf)
-    with setup.project() as project:
-        expected = project.load("without rules", plain)
-    entity = customer_contract()["entities"][0]
-    with setup.project(
-        data_types=entity["data_types"] | {"cpf": "string"},
-        columns=entity["columns"] | {"cpf": {"identifier": "cpf"}},
-        rules=[
-            {"name": "ordem", "expect": "data_atualizacao >= data_cadastro"},
-            {"name": "limite_alto", "expect": "valor_limite <= 850000", "on_fail": "warn"},
-            {"name": "total", "expect": "sum(valor_limite) > max(valor_limite)", "on_fail": "hold"},
-        ],
-    ) as project:
-        agree("with rules", project.load("with rules", with_cpf), expected)
-
-
 def postgres(setup: Setup) -> None:
     import psycopg
 

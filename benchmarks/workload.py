@@ -41,25 +41,6 @@ def write(out: Path, rows: int, first: int = 0, copies: int = 1) -> None:
     duckdb.execute(f"copy (select *{repeats} from ({select(rows, first)})) to '{out}' (delimiter ';', header)")
 
 
-def add_cpf(source: Path, out: Path) -> None:
-    """Copies the file with one more column: a sound CPF, with its punctuation."""
-
-    def with_check_digit(digits: int) -> str:
-        weighed = " + ".join(f"cpf[{n + 1}]::int * {digits + 1 - n}" for n in range(digits))
-        return f"* replace (cpf || (({weighed}) * 10 % 11 % 10) as cpf)"
-
-    duckdb.execute(rf"""
-        copy (
-            with bare as (
-                select *, (123000000 + "Código Cliente"::bigint % 50000000)::varchar as cpf
-                from read_csv('{source}', delim = ';', all_varchar = true)
-            ),
-            checked as (select {with_check_digit(10)} from (select {with_check_digit(9)} from bare))
-            select * replace (regexp_replace(cpf, '(...)(...)(...)', '\1.\2.\3-') as cpf) from checked
-        ) to '{out}' (delimiter ';', header)
-    """)
-
-
 def split(source: Path, folder: Path, files: int) -> None:
     header, *lines = source.read_bytes().splitlines(keepends=True)
     size = -(-len(lines) // files)

@@ -125,7 +125,8 @@ def test_a_transforms_own_words_reach_quarantine(project):
 
 def test_warnings_stay_with_their_versions(project):
     assert project.rows("select id, _metadata_warnings from fin.rows order by id, inicio") == [
-        ("both", '["n alto","futuro"]'), ("ok", None), ("warned", '["n alto"]'), ("warned", None), ("warned", '["n alto"]'),
+        ("both", '["n alto","futuro"]'), ("ok", None),
+        ("warned", '["n alto"]'), ("warned", None), ("warned", '["n alto"]'),
     ]  # fmt: skip
     assert project.rows("select id, _metadata_warnings from control.shadow__fin__rows") == [("gone", None)]
 

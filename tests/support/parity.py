@@ -16,14 +16,27 @@ _DATED = {
 }
 _UNKEYED = {"data_types": _DATED["data_types"]}
 _SNAPSHOTS = {"load_type": "full", "file": {"as_of_format": "%Y-%m-%d"}}
+_RULES = [
+    {"name": "século", "expect": "dia >= date '1000-01-01'", "message": "It's \\ ${user.dir} {{ old }}"},
+    {"name": "raises", "expect": "case when v = 'late' then cast(v as int) > 0 end"},
+    {"name": "by zero", "expect": "1 / (length(v) - 1) < 1", "on_fail": "warn"},
+    {"name": "early", "expect": "year(dia) > 2000 and dia < _metadata_as_of", "on_fail": "warn"},
+]
+_TOTALS = [
+    {"name": "dated", "expect": "count(*) <> 4 or count(dia) = count(*)", "on_fail": "hold"},
+    {"name": "keys", "expect": "count(distinct id) <= max(_metadata_row_number)", "on_fail": "hold"},
+]
+_REFUSING = "case value when 'z' then error('it''s z') when 'x' then error(value) else value end"
 STRATEGIES = {
     "merged": _DATED | {"delete_when": "op = 'D'", "serve": True},
     "appended": _UNKEYED | {"write_strategy": "append", "on_schema_drift": "evolve"},
     "deduplicated": _UNKEYED | {"write_strategy": "append_dedup"},
-    "overwritten": _DATED | _SNAPSHOTS | {"write_strategy": "overwrite"},
+    "overwritten": _DATED | _SNAPSHOTS | {"write_strategy": "overwrite", "rules": _TOTALS},
     "partitioned": _UNKEYED | {"write_strategy": "replace_partition", "partition_by": ["v"]},
     "history": _DATED | _SNAPSHOTS | {"write_strategy": "scd2"},
-    "versions": _DATED | {"write_strategy": "versioned_append"},
+    "versions": _DATED
+    | {"write_strategy": "versioned_append", "rules": _RULES, "max_reject_percent": 100}
+    | {"columns": {"v": {"transform": _REFUSING}}},
 }
 _HEADER = "id;v;op;dia"
 _FIRST = {
