@@ -1,7 +1,7 @@
 """A throwaway Bronze and dbt project, for work that takes no lock, needs no target and leaves nothing behind."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -32,6 +32,10 @@ class _ScratchProject(Project):
         return TargetSettings()
 
     @cached_property
+    def target(self) -> str:
+        return _NAME
+
+    @cached_property
     def profiles_dir(self) -> Path:
         return self.folder
 
@@ -41,13 +45,14 @@ def with_scratch_bronze(project: Project, folder: Path) -> Project:
 
 
 @contextmanager
-def open_scratch_macros(folder: Path) -> Iterator[Macros]:
-    """The installed macros, on an empty DuckDB. An entity's rules must name their `trial_bronze`."""
+def open_scratch_macros(folder: Path, parts: Sequence[str] = (".",)) -> Iterator[Macros]:
+    """The installed macros, or those of some folders, on an empty DuckDB. Rules must name their `trial_bronze`."""
     output = {"type": "duckdb", "path": "scratch.duckdb", "settings": {"autoinstall_known_extensions": False}}
     settings = {"name": _NAME, "profile": _NAME, "flags": {"send_anonymous_usage_stats": False}}
     (folder / "dbt_project.yml").write_text(to_yaml(settings))
-    (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": "dev", "outputs": {"dev": output}}}))
-    shutil.copytree(packaged.MACROS, folder / "macros", ignore=shutil.ignore_patterns("spark"))
+    (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": _NAME, "outputs": {_NAME: output}}}))
+    for part in parts:
+        shutil.copytree(packaged.MACROS / part, folder / "macros" / part, ignore=shutil.ignore_patterns("spark"))
     (folder / "macros" / "settings.sql").write_text(_SETTINGS)
     with open_macros(_ScratchProject(folder, folder=folder)) as macros:
         yield macros

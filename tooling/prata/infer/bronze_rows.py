@@ -59,11 +59,26 @@ class BronzeRows:
         keep = ["_origin", "_record", *(f"{part}_{i}" for i in range(len(trials)) for part in ("raw", "typed"))]
         self._read(rows, [data_type for _, data_type in trials], reading, keep)
 
+    def read_identifiers(self, column: str | int, options: Sequence[Sequence[str]]) -> None:
+        """Reads each distinct value as each list of identifiers, into `trial`. A number is a column of the sample."""
+        values = (
+            f"select raw, typed, weight from sample where _origin = {column}"
+            if isinstance(column, int)
+            else f"select {quoted_name(column)} as raw, {_is_typed(column)} as typed, count(*) as weight"
+            " from records group by 1, 2"
+        )
+        copies = ", ".join(f"raw as raw_{i}, typed as typed_{i}" for i in range(len(options)))
+        columns = [{"name": "c", "type": "string", "identifiers": list(option)} for option in options]
+        self._read_columns(f"select weight, {copies} from ({values})", columns, {}, ["weight"])
+
     def _read(self, rows: str, types: Sequence[DataType], reading: Reading, keep: list[str]) -> None:
         columns = [
             {"name": f"c{i}", "type": item.kind, "precision": item.precision, "scale": item.scale}
             for i, item in enumerate(types)
         ]
+        self._read_columns(rows, columns, reading, keep)
+
+    def _read_columns(self, rows: str, columns: Sequence[object], reading: Reading, keep: list[str]) -> None:
         common = {
             "columns": columns,
             "reading": {key: value for key, value in reading.items() if value},

@@ -44,6 +44,7 @@ class TypedColumn:
     rejected: int = 0
     personal: str | None = None
     doubt: str | None = None
+    identifiers: tuple[str, ...] = ()
 
 
 def choose_types(bronze: BronzeRows, columns: Sequence[SampledColumn], reading: Reading) -> list[TypedColumn]:

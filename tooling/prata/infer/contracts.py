@@ -21,10 +21,10 @@ from prata.contract.naming import snake_case
 from prata.contract.passwords import redact
 from prata.contract.suggest import suggestion
 from prata.contract.writing import Keys, to_yaml
+from prata.dbt.scratch import with_scratch_bronze
 from prata.infer.drafting import doubts, layout_keys, technical_keys
 from prata.infer.findings import Findings, examine_batches
 from prata.infer.layout import Layout, Undraftable, find_layout
-from prata.infer.scratch import with_scratch_bronze
 from prata.project import Project
 from prata.support.errors import DataError, ExitStatus, PrataError, RetryableError, UsageError
 

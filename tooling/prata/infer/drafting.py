@@ -103,6 +103,7 @@ def _sections(findings: Findings, state_locale: bool) -> Iterator[str]:
 def _column_keys(column: TypedColumn, findings: Findings) -> Keys:
     return present(
         source=findings.sources.get(column.name) or (column.name if _name(column.name) != column.name else None),
+        identifier=column.identifiers[0] if len(column.identifiers) == 1 else list(column.identifiers),
         tags={CLASSIFICATION_TAG: "PII"} if column.personal else None,
         may_be_absent=column.name in findings.sometimes_absent,
     )

@@ -11,11 +11,12 @@ from prata.bronze import store
 from prata.bronze.manifest import BronzeColumn, Manifest
 from prata.contract.locales import date_order, decimal_mark
 from prata.contract.model import Entity
+from prata.dbt.scratch import open_scratch_macros
 from prata.infer.bronze_rows import BronzeRows
 from prata.infer.column_types import TypedColumn, choose_types
+from prata.infer.identifiers import with_identifiers
 from prata.infer.keys import KeyChoice, find_key
 from prata.infer.sampling import choose_locale, sample_columns
-from prata.infer.scratch import open_value_macros
 from prata.project import Project
 from prata.support.errors import DataError
 
@@ -44,7 +45,7 @@ def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest
         raise DataError(f"{batches[0].source_file} has no column with a header of its own. Name its columns.")
     files = store.parts(project, entity, *(batch.batch_id for batch in batches))
     config = project.duckdb_config | {"temp_directory": str(scratch / "spill"), "preserve_insertion_order": False}
-    with open_value_macros(scratch) as macros, duckdb.connect(config=config) as database:
+    with open_scratch_macros(scratch, ("values", "engines")) as macros, duckdb.connect(config=config) as database:
         try:
             bronze = BronzeRows(database, macros, files)
             records = bronze.count("records")
@@ -61,6 +62,7 @@ def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest
         }
         columns = choose_types(bronze, sampled, reading)
         key_choice = find_key(bronze, columns, records, reading)
+        columns = with_identifiers(bronze, columns, key_choice.key)
     alike = {column.name: column.header for batch in batches for column in _repeated(batch, "reduced")}
     seen = Counter(column.name for batch in batches for column in batch.columns)
     absent = frozenset(name for name in names if seen[name] < len(batches))
