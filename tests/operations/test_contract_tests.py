@@ -24,6 +24,10 @@ FILES = {
     "types.jsonl": '{"id": 7, "v": 0.1, "ok": true, "dia": "2026-01-31", "em": "2026-01-31 10:00:00.5", "t": null}\n',
 }
 MERGE = {"primary_key": ["id"], "data_types": {"v": "decimal"}}
+RULES = [
+    {"name": "alto", "expect": "v < 8", "on_fail": "warn"},
+    {"name": "soma", "expect": "sum(v) < 10", "on_fail": "hold"},
+]
 TYPES = {"id": "integer", "v": "double", "ok": "boolean", "dia": "date", "em": "timestamp", "t": "string"}
 TYPED = {"id": "07", "v": "1e-1", "ok": "yes", "dia": "2026-01-31", "em": "2026-01-31T10:00:00.500", "t": None}
 
@@ -58,6 +62,11 @@ CASES = {
         "empty": case("empty.csv", [], ["fixtures/empty.csv does not land"]),
         "unreadable": case("broken.xlsx", [], ["fixtures/broken.xlsx cannot be read"]),
         "unknown_metadata": case("2.csv", [{"_metadata_row_numbr": 1}], ["`_metadata_row_number`?"]),
+    }),
+    "ruled": (MERGE | {"rules": RULES}, {
+        "warns": case("2.csv other.csv", [{"id": "1"}, {"id": "9", "_metadata_warnings": ["alto"]}]),
+        "holds": case("twice.csv", [], held={"broken_rule": 1}),
+        "unexpected_hold": case("twice.csv", [], ["held as broken_rule", "soma"]),
     }),
     "snapshots": (MERGE | {"load_type": "full"}, {
         "absent_goes": case("twice.csv 2.csv", "1=2.5"),
