@@ -164,3 +164,8 @@ def test_each_row_of_a_zip_can_name_its_own_file(bronze):
     )
     manifest = bronze.land(zipped({"jan\\a.xml": '<a><det n="1"/></a>', "fev/b.xml": '<a><det n="2"/></a>'}), "1.zip")
     assert bronze.rows(manifest) == [["n", "nota"], ["2", "fev/b"], ["1", "jan/a"]]
+
+
+def test_a_list_that_opens_on_its_first_records_line_is_not_json_lines(bronze):
+    manifest = configured(bronze, "{records: r}").land('{"r": [{"a": 1},\n{"a": 2},\n{"a": 3}\n]}', "1.json")
+    assert bronze.rows(manifest) == [["a"], ["1"], ["2"], ["3"]]

@@ -18,6 +18,7 @@ from prata.bronze.readers.text import utf8_chunks
 from prata.bronze.records import Records
 
 _ONE_OBJECT_A_LINE = re.compile(rb"\s*\{[^\r\n]+[\r\n]\s*\{[^\r\n]*\}[ \t,]*(?:[\r\n]|\Z)")
+_OPENS_A_LIST = re.compile(rb'[^\r\n]*\[\s*[\r\n]|[^\r\n\[]*":\s*\[\s*\{[^\r\n\]]*\},[ \t]*[\r\n]')
 _SPREAD_OVER_LINES = re.compile(rb"\s*(?:\[|\{\s*[\r\n])")
 
 
@@ -27,7 +28,7 @@ def read_json(path: Path, request: ReadRequest, is_named_lines: bool) -> Iterato
     if is_named_lines:
         is_lines = not _SPREAD_OVER_LINES.match(first)
     else:
-        is_lines = bool(_ONE_OBJECT_A_LINE.match(first)) and not re.match(rb"[^\r\n]*\[\s*[\r\n]", first.lstrip())
+        is_lines = bool(_ONE_OBJECT_A_LINE.match(first)) and not _OPENS_A_LIST.match(first.lstrip())
     request.found["format"] = "jsonl" if is_lines else "json"
     document = Document(utf8_chunks(path, request, b"\n\r,"))
     values = _lines(utf8_chunks(path, request)) if is_lines else _records(document, request.known_names)
