@@ -10,6 +10,9 @@
 {# A relation over Parquet files that all have the columns that will be read. #}
 {% macro prata_parquet(files) %}{% do return(adapter.dispatch('prata_parquet')(files)) %}{% endmacro %}
 
+{# Whether a staged copy costs less than opening many small files again. #}
+{% macro prata_is_staging_cheap() %}{% do return(adapter.dispatch('prata_is_staging_cheap')()) %}{% endmacro %}
+
 {# Selects `_file` and the given columns, null where a file lacks one. #}
 {% macro prata_any_parquet(files, types) %}{% do return(adapter.dispatch('prata_any_parquet')(files, types)) %}{% endmacro %}
 

@@ -6,21 +6,40 @@
   {% set groups = [] %}
   {% for layout, alike in folders | groupby('layout') %}
     {% for has_typed_cells, group in alike | groupby('has_typed_cells') %}
-      {% do groups.append({'layout': entity.layouts[layout], 'has_typed_cells': has_typed_cells, 'files': prata_files(group)}) %}
+      {% do groups.append({'layout': entity.layouts[layout], 'has_typed_cells': has_typed_cells, 'files': prata_files(group), 'folders': group}) %}
     {% endfor %}
   {% endfor %}
   {% do return(groups) %}
 {% endmacro %}
 
-{# Each relation that holds the batches' records, with its layout: as they came, or with corrections in their place. #}
-{% macro prata_bronze_relations(entity, batches, decided=none) %}
-  {% set relations = [] %}
+{#- The batches' groups, each with the `source` to select from. A load goes over its records up to four times, and opening
+    a small file costs more than its rows do, so many small ones are copied into one table first. #}
+{% macro prata_bronze_groups(entity, name, batches) %}
+  {% set groups = [] %}
   {% for group in prata_group_by_layout(entity, batches) %}
+    {% set cells = group.folders | sum(attribute='records') * (group.layout.names | length + 5) %}
+    {% set source = prata_parquet(group.files) %}
+    {% set is_many_small = group.files | length >= 50 and cells <= [2000 * group.files | length, 20000000] | min %}
+    {% if is_many_small and prata_is_staging_cheap() %}
+      {% set metadata = ['batch_id', 'row_number', 'source_line', 'source_record_hash', 'malformed'] + (['typed'] if group.has_typed_cells else []) %}
+      {% set names = group.layout.names | list %}
+      {% for part in metadata %}{% do names.append('_metadata_' ~ part) %}{% endfor %}
+      {% set source = prata_stage(name ~ '_bronze_' ~ loop.index, 'select ' ~ prata_names(names) ~ ' from ' ~ source ~ ' as bronze') %}
+    {% endif %}
+    {% do groups.append(dict(group, source=source)) %}
+  {% endfor %}
+  {% do return(groups) %}
+{% endmacro %}
+
+{# Each relation that holds the batches' records, with its layout: as they came, or with corrections in their place. #}
+{% macro prata_bronze_relations(entity, batches, groups, decided=none) %}
+  {% set relations = [] %}
+  {% for group in groups %}
     {% set sql %}
       select
         bronze.*, batch._origin, cast(null as {{ prata_type('string') }}) as _correction,
         {{ "coalesce(decided._kind = 'discard', false)" if decided else 'false' }} as _is_discarded
-      from {{ prata_parquet(group.files) }} as bronze
+      from {{ group.source }} as bronze
       join {{ entity.batches }} as batch on batch._metadata_batch_id = bronze._metadata_batch_id
       {% if decided %}
       left join {{ decided }} as decided on decided._origin = batch._origin and decided._metadata_row_number = bronze._metadata_row_number

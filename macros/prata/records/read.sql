@@ -4,11 +4,12 @@
 {% macro prata_read(entity, name, batches, only=none) %}
   {% set columns = prata_data_columns(entity) %}
   {% set decided = prata_stage_decided(entity, name, batches) %}
-  {% set relations = prata_bronze_relations(entity, batches, decided) %}
+  {% set groups = prata_bronze_groups(entity, name, batches) %}
+  {% set relations = prata_bronze_relations(entity, batches, groups, decided) %}
   {% set reading = dict(entity.reading, has_typed_cells=relations | selectattr('has_typed_cells') | list | length > 0) %}
 
   {#- Evidence is the batch as it came: corrections add none, and a broken line's fields may be under the wrong header. #}
-  {% set as_it_came = prata_raw_sql(columns, prata_bronze_relations(entity, batches)) %}
+  {% set as_it_came = prata_raw_sql(columns, prata_bronze_relations(entity, batches, groups)) %}
   {% set evidence_sql = prata_evidence_sql(columns, reading, '(select * from (' ~ as_it_came ~ ') as raw where not _is_malformed)') %}
   {% set evidence = prata_stage(name ~ '_evidence', evidence_sql) if evidence_sql else none %}
 

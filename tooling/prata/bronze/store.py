@@ -185,7 +185,10 @@ def locked(project: Project, entity: Entity) -> Iterator[None]:
             shutil.rmtree(folder / _STAGING_FOLDER, ignore_errors=True)  # What a killed run left.
             yield
         finally:
-            shutil.rmtree(folder / _STAGING_FOLDER, ignore_errors=True)
+            if (folder / _STAGING_FOLDER).exists():
+                shutil.rmtree(folder / _STAGING_FOLDER, ignore_errors=True)
+                with suppress(OSError):  # The new batches' names, once for all. They have landed, whatever this says.
+                    _flush(folder)
 
 
 def scratch_folder(project: Project, entity: Entity) -> Path:
@@ -205,8 +208,6 @@ def publish(project: Project, entity: Entity, manifest: Manifest, staged_parts: 
     for path in (*staged_parts, staged / MANIFEST_FILE, staged):
         _flush(path)
     staged.rename(folder / manifest.batch_id)
-    with suppress(OSError):  # It has landed, whatever this says.
-        _flush(folder)
 
 
 def _flush(path: Path) -> None:

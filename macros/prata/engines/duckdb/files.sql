@@ -10,6 +10,8 @@
   read_parquet({{ prata_path_list(files) }}, hive_partitioning = false)
 {% endmacro %}
 
+{% macro default__prata_is_staging_cheap() %}{% do return(true) %}{% endmacro %}
+
 {% macro default__prata_any_parquet(files, types) %}
   select * from read_parquet({{ prata_path_list(files) }}, filename = '_file', union_by_name = true, hive_partitioning = false)
   union all by name

@@ -24,6 +24,8 @@
   {% do return(view) %}
 {% endmacro %}
 
+{% macro spark__prata_is_staging_cheap() %}{% do return(false) %}{% endmacro %}
+
 {% macro spark__prata_any_parquet(files, types) %}
   select *, url_decode(replace(input_file_name(), '+', '%2B')) as _file from {{ spark__prata_parquet(files, types) }}
 {% endmacro %}
