@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import contracts, loads, overhead
+from benchmarks import contracts, formats, loads, overhead
 from benchmarks.measure import Stopwatch
 
 GROUPS = {
@@ -20,6 +20,9 @@ GROUPS = {
     "batches": overhead.old_batches,
     "rules": contracts.rules,
     "tests": contracts.tests,
+    "fixed": formats.fixed_width,
+    "memory": formats.memory,
+    "invoices": formats.invoices,
 }
 MOST_GIGABYTES_WHEN_CAPPED = 3
 
@@ -32,6 +35,8 @@ class Comparison(NamedTuple):
     """The most that the ratio may be."""
     cpu: bool = False
     """CPU-seconds are compared, and not wall time."""
+    memory: bool = False
+    """The ratio is of the peaks."""
 
 
 COMPARISONS = (
@@ -52,6 +57,16 @@ COMPARISONS = (
     Comparison("one new tiny file beside {batches} old batches", "beside many", "beside one", 1.3),
     Comparison("the same in CPU-seconds", "beside many", "beside one", 1.3, cpu=True),
     Comparison("{small} rows from PostgreSQL to Bronze", "from PostgreSQL", "dlt from PostgreSQL", 1),
+    Comparison("{small} fixed-width records to Bronze", "land fixed", "land csv", 2),
+    Comparison("the same with `record_types` and a trailer", "land record_types", "land csv", 2),
+    Comparison("{invoices} invoices in a folder", "invoices", "one zip", 3),
+    Comparison("the same in CPU-seconds", "invoices", "one zip", 3, cpu=True),
+    *(
+        Comparison(
+            f"memory to land {{small}} records, `{kind}`", f"{kind}, whole", f"{kind}, a quarter", 1.25, memory=True
+        )
+        for kind in formats.FORMATS
+    ),
     Comparison("`prata --help`", "prata --help", "dbt --help", 0.25),
     Comparison("`validate`, 200 entities", "validate", "dbt --help", 1),
 )
@@ -60,14 +75,16 @@ COMPARISONS = (
 def print_table(setup: loads.Setup) -> None:
     """Under the table, a line for each figure that is over its limit."""
     watch, over = setup.watch, []
+    sizes = {"large": setup.rows, "small": setup.rows // 10, "batches": setup.batches, "invoices": setup.invoices}
     print("| work | median | peak memory | against | ratio |\n" + "| --- " * 5 + "|")
-    for template, name, other, limit, cpu in COMPARISONS:
+    for template, name, other, limit, cpu, memory in COMPARISONS:
         if name in watch.samples and other in watch.samples:
-            work = template.format(large=f"{setup.rows:,}", small=f"{setup.rows // 10:,}", batches=f"{setup.batches:,}")
+            work = template.format_map({key: f"{size:,}" for key, size in sizes.items()})
             ours, theirs = watch.median(name, cpu), watch.median(other, cpu)
+            ratio = watch.peak(name) / watch.peak(other) if memory else ours / theirs
             against = f"{other}: {theirs:.2f} s, {watch.peak(other):.2f} GB"
-            print(f"| {work} | {ours:.2f} s | {watch.peak(name):.2f} GB | {against} | {ours / theirs:.2f} |")
-            if limit and ours / theirs > limit:
+            print(f"| {work} | {ours:.2f} s | {watch.peak(name):.2f} GB | {against} | {ratio:.2f} |")
+            if limit and ratio > limit:
                 over.append(f"{work}: the ratio is over its limit of {limit}.")
             if name == "merge in 2 GB" and watch.peak(name) > MOST_GIGABYTES_WHEN_CAPPED:
                 over.append(f"{work}: the peak is over its limit of {MOST_GIGABYTES_WHEN_CAPPED} GB.")
@@ -80,11 +97,12 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--rows", type=int, default=10_000_000, help="of the large load; the small ones have a tenth")
     parser.add_argument("--batches", type=int, default=5000, help="the old ones, beside which one new file is loaded")
+    parser.add_argument("--invoices", type=int, default=20_000)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs for the next time")
     options = parser.parse_args()
     with contextlib.nullcontext(options.keep) if options.keep else tempfile.TemporaryDirectory() as folder:
         Path(folder).mkdir(exist_ok=True)
-        setup = loads.Setup(Path(folder).resolve(), options.rows, options.batches, Stopwatch())
+        setup = loads.Setup(Path(folder).resolve(), options.rows, options.batches, options.invoices, Stopwatch())
         for _ in range(options.runs):
             for group in options.only:
                 GROUPS[group](setup)

@@ -30,6 +30,7 @@ class Setup:
     """Of the large load. The small ones have a tenth."""
     batches: int
     """The old ones, beside which one new file is loaded."""
+    invoices: int
     watch: Stopwatch
 
     def input(self, rows: int, first: int = 0, copies: int = 1) -> Path:
@@ -46,8 +47,13 @@ class Setup:
         shutil.rmtree(path)
 
     @contextmanager
-    def project(self, config: Mapping[str, object] | None = None, **keys: object) -> Iterator["Project"]:
+    def project(
+        self, config: Mapping[str, object] | None = None, only: Mapping[str, object] | None = None, **keys: object
+    ) -> Iterator["Project"]:
+        """`keys` change the customers' entity, and `only` stands in place of all that it has."""
         contract = customer_contract()
+        if only:
+            contract["entities"][0] = {"name": "clientes", **only}
         contract["config"] |= config or {}
         contract["entities"][0] = {key: value for key, value in (contract["entities"][0] | keys).items() if value}
         with self.scratch() as root:
