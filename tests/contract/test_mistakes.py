@@ -46,6 +46,10 @@ TYPES = "data_types: {id: string, n: integer, dia: date, ok: boolean}"
         ("partition_by: [dias]\nwrite_strategy: replace_partition", "Did you mean `dia`"),
         ("track_columns: [n]\nprimary_key: [id]", "is for `scd2`"),
         ("delete_when: n = 0", "needs a key"),
+        ("partial_updates: true", "is for `merge` and `scd2`"),
+        ("partial_updates: true\nprimary_key: [id]\nload_type: full", "a snapshot has whole rows"),
+        ("required_columns: [id, n]\nprimary_key: [id]\npartial_updates: true", "may leave `n` out"),
+        ("file: {format: debezium, records: payload}", "does not go with `format: debezium`"),
         ("delete_when: op = 'n'\nprimary_key: [id]", "names no column"),
         ("delete_when: n = 0) or (true\nprimary_key: [id]", "no partner"),
         ("deduplication: {order_by: [n desc]}\nprimary_key: [id]\nwrite_strategy: scd2", "descending date"),
@@ -107,6 +111,12 @@ def test_types_from_other_languages(written, says):
         (f"{TYPES}\ndeduplication: {{order_by: [dia desc]}}", "`deduplication` does nothing"),
         ("data_types: {codigo_cliente: integer}\nprimary_key: [codigo_clinte]", "Did you mean `codigo_cliente`"),
         ("checks: [row_count > 0]", "stops at Bronze"),
+        (f"{TYPES}\nprimary_key: [id]\nfile: {{format: debezium}}", "deleted keys stay"),
+        (
+            f"{TYPES}\nprimary_key: [id]\nfile: {{format: debezium}}\ndelete_when: ok\n"
+            "deduplication: {order_by: [dia desc]}",
+            "may lose to the row that it deletes",
+        ),
     ],
 )
 def test_warnings_leave_the_entity_in(keys, says):

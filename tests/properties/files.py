@@ -23,6 +23,7 @@ def entity_keys(contract):
             "partition_by": ["part"] if contract.strategy == "replace_partition" else None,
             "track_columns": contract.track_columns,
             "delete_when": "op = 'D'" if contract.has_tombstones else None,
+            "partial_updates": contract.partial_updates,
             "on_schema_drift": contract.on_schema_drift,
             "on_invalid_record": contract.on_invalid_record,
             "max_reject_percent": contract.max_reject_percent,

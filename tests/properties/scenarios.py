@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from reference.inputs import EXTRA, INGESTION, ROW_NUMBER, TYPES, Contract
 
 STRATEGIES = ("merge", "append", "append_dedup", "overwrite", "replace_partition", "scd2", "versioned_append")
+KINDS = (*product(STRATEGIES, ("incremental", "full")), ("merge", "partial"), ("scd2", "partial"))
+"""`partial` is incremental, with `partial_updates`."""
 COLUMNS = tuple(TYPES)
 _DAY, _LINE = ("day", "desc"), (ROW_NUMBER, "desc")
 _DATING_ORDERS = ((_DAY,), (_DAY,), (_DAY, _LINE), (_DAY, ("v", "asc")), (_DAY, (INGESTION, "desc")), (), (_LINE,))
@@ -96,7 +98,7 @@ def contracts(draw, strategy, is_full, is_dated):
 
 def edits(contract):
     small = [
-        {"requires_v": not contract.requires_v},
+        {"partial_updates": False} if contract.partial_updates else {"requires_v": not contract.requires_v},
         {"max_v": None if contract.max_v else 2},
         {"upper_note": not contract.upper_note},
         {"declares_extra": not contract.declares_extra},
@@ -124,6 +126,11 @@ _DELIVERIES = st.builds(
     _HEADERS,
     weighted(("usual", 11), ("clean", 5), ("dirty", 3), ("empty", 1)),
 )
+_PARTIAL_DELIVERIES = st.builds(
+    lambda delivery, gone: replace(delivery, header=tuple(name for name in delivery.header if name != gone)),
+    _DELIVERIES,
+    weighted((None, 3), ("note", 1), ("v", 1)),
+)
 _PICKS = st.sampled_from(range(60))
 _DECISIONS = weighted((None, 3), ("settle rows", 4), ("accept", 3), ("discard batch", 3))
 _REQUESTS = weighted(
@@ -132,9 +139,12 @@ _REQUESTS = weighted(
 
 
 @st.composite
-def schedules(draw, strategy, is_full, run_count):
-    first = contract = draw(contracts(strategy, is_full, is_dated=not draw(one_in(6))))
-    runs = [tuple(draw(_DELIVERIES) for _ in range(draw(st.sampled_from([2, 1, 3]))))]
+def schedules(draw, strategy, load, run_count):
+    contract, deliveries = draw(contracts(strategy, load == "full", is_dated=not draw(one_in(6)))), _DELIVERIES
+    if load == "partial":
+        contract, deliveries = replace(contract, partial_updates=True, requires_v=False), _PARTIAL_DELIVERIES
+    first = contract
+    runs = [tuple(draw(deliveries) for _ in range(draw(st.sampled_from([2, 1, 3]))))]
     for _ in range(run_count - 1):
         if draw(one_in(3)):  # An ordinary day, which takes the paths that read least: one new file, in order.
             last_day = max(event.day for run in runs for event in run if isinstance(event, Deliver))
@@ -145,7 +155,7 @@ def schedules(draw, strategy, is_full, run_count):
             contract = draw(edits(contract))
             events.append(ChangeRules(contract, draw(st.sampled_from(["override", "undo"]))))
         count = draw(weighted((1, 3), (2, 2), (3, 1), (0, 3 if events else 0)))
-        runs.append((*events, *(draw(_DELIVERIES) for _ in range(count))))
+        runs.append((*events, *(draw(deliveries) for _ in range(count))))
     return Schedule(first, tuple(runs))
 
 
@@ -165,15 +175,23 @@ _LINES = st.builds(
 )
 
 
+# An event leaves out some of part, v and note.
+_PARTIAL_LINES = st.builds(
+    lambda line, gaps: replace(line, cells=tuple("" if n in gaps else cell for n, cell in enumerate(line.cells))),
+    _LINES,
+    st.sampled_from([(), (0,), (2,), (3,), (0, 2), (0, 3), (2, 3), (0, 2, 3)]),
+)
+
+
 @st.composite
 def stories(draw, schedule):
     """For each file of the schedule, the key's lines in it."""
     sizes = weighted((1, 10), (0, 4 if schedule.contract.is_full else 8), (2, 2), (3, 1))
-    story = []
+    story, new_line = [], _PARTIAL_LINES if schedule.contract.partial_updates else _LINES
     for _ in range(schedule.file_count):
         lines = []
         for _ in range(draw(sizes)):
-            lines.append(lines[-1] if lines and draw(one_in(3)) else draw(_LINES))
+            lines.append(lines[-1] if lines and draw(one_in(3)) else draw(new_line))
         story.append(tuple(lines))
     return tuple(story)
 
@@ -197,10 +215,10 @@ def example(strategy, with_seed):
     return found[-1]
 
 
-def draw_entities(with_seed, rounds, run_count, key_count):
-    """Each round has an entity for every strategy and load type. Yields names, schedules and distinct stories."""
-    for turn, strategy, is_full in product(range(rounds), STRATEGIES, (False, True)):
-        name = f"{strategy}_{'full' if is_full else 'incremental'}_{turn}"
-        schedule = example(schedules(strategy, is_full, run_count), f"{with_seed} {name}")
+def draw_entities(with_seed, rounds, run_count, key_count, kinds):
+    """Each round has an entity of every kind. Yields names, schedules and distinct stories."""
+    for turn, (strategy, load) in product(range(rounds), kinds):
+        name = f"{strategy}_{load}_{turn}"
+        schedule = example(schedules(strategy, load, run_count), f"{with_seed} {name}")
         drawn = (example(stories(schedule), f"{with_seed} {name} {key}") for key in range(key_count))
         yield name, schedule, [story for story in dict.fromkeys(drawn) if any(story)]

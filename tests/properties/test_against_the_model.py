@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from properties.scenarios import STRATEGIES, draw_entities
+from properties.scenarios import KINDS, draw_entities
 from properties.trial import Trial
 
 
@@ -21,9 +21,12 @@ class Draw:
     rounds: int
     runs: int
     keys: int = 40
+    kinds: tuple[tuple[str, str], ...] = KINDS
 
 
-QUICK = Draw("quick", rounds=1, runs=4)
+# These two take a snapshot almost as they take an increment, and so wait for the long draw.
+_ALIKE = {("append", "full"), ("append_dedup", "full")}
+QUICK = Draw("quick", rounds=1, runs=4, kinds=tuple(kind for kind in KINDS if kind not in _ALIKE))
 LONG = Draw(
     os.environ.get("PRATA_SOAK_SEED", "long"),
     rounds=int(os.environ.get("PRATA_SOAK_ROUNDS", 2)),
@@ -35,6 +38,7 @@ EVERYDAY = {
     *("reject_limit_exceeded", "incompatible_schema", "carried column", "held part", "superseded hold"),
     *("record: mend", "record: mend and backdate", "record: give to a neighbour", "record: botch", "record: discard"),
     *("batch accepted", "batch discarded", "reprocess", "rule change"),
+    *("inherited value", "inherited in its batch"),
 }
 RARE = {"empty_snapshot", "stopped by the guard", "guard overridden", "rule change undone"}
 
@@ -48,14 +52,15 @@ def draw(request):
 
 @pytest.fixture(scope="module")
 def trial(draw, tmp_path_factory):
-    drawn = draw_entities(draw.seed, draw.rounds, draw.runs, draw.keys)
+    drawn = draw_entities(draw.seed, draw.rounds, draw.runs, draw.keys, draw.kinds)
     return Trial(tmp_path_factory.mktemp("histories"), drawn).run()
 
 
-@pytest.mark.parametrize("load_type", ["incremental", "full"])
-@pytest.mark.parametrize("strategy", STRATEGIES)
-def test_every_run_ends_as_the_model_says(draw, trial, strategy, load_type):
-    names = [f"{strategy}_{load_type}_{turn}" for turn in range(draw.rounds)]
+@pytest.mark.parametrize(("strategy", "load"), KINDS)
+def test_every_run_ends_as_the_model_says(draw, trial, strategy, load):
+    if (strategy, load) not in draw.kinds:
+        pytest.skip("in the long draw only")
+    names = [f"{strategy}_{load}_{turn}" for turn in range(draw.rounds)]
     assert set(names) <= {subject.name for subject in trial.subjects}
     if failures := [trial.failures[name] for name in names if name in trial.failures]:
         pytest.fail("\n\n".join(failures), pytrace=False)
@@ -66,6 +71,6 @@ def test_the_histories_are_many_and_varied(draw, trial, capsys):
     scenarios = sum(len(subject.stories) for subject in trial.subjects)
     with capsys.disabled():
         print(f"\n{scenarios:,} key scenarios in {schedules} entity schedules; {trial.comparisons} tables compared")
-    assert schedules == 2 * len(STRATEGIES) * draw.rounds
+    assert schedules == len(draw.kinds) * draw.rounds
     assert scenarios >= 500 * draw.rounds
     assert EVERYDAY | (RARE if draw.seed == "long" else set()) <= trial.tally().keys()

@@ -18,11 +18,12 @@ CONTRACTS = {
     "replace_partition": Contract("replace_partition", is_keyed=False, is_dated=True),
     "scd2": Contract("scd2", is_dated=True, **_BY_DAY),
     "versioned_append": Contract("versioned_append", is_dated=True, **_BY_DAY),
+    "merge_partial": Contract("merge", is_dated=True, partial_updates=True, **_BY_DAY),
     "scd2_full": Contract("scd2", is_full=True, is_dated=True, **_BY_DAY),
     "merge_full": Contract("merge", is_full=True, is_dated=True, **_BY_DAY),
     "overwrite": Contract("overwrite", is_keyed=False, is_dated=True),
 }
-KEEPING_ROWS = [name for name in CONTRACTS if name not in ("merge_full", "overwrite")]
+KEEPING_ROWS = [name for name in CONTRACTS if name not in ("merge_full", "merge_partial", "overwrite")]
 
 
 def drawn(name, contract):

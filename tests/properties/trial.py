@@ -9,6 +9,7 @@ from prata.operate.verify import verify_entities
 from properties.files import entity_keys
 from properties.states import DOMAIN, actual_state, differences
 from properties.subject import Subject
+from reference.rows import grouped, inheriting
 from support.project import ScratchProject
 
 
@@ -83,9 +84,21 @@ def _unforeseen_nodes(subject, nodes):
     return [] if is_as_foreseen else [f"dbt failed on: {failed or 'nothing'}"]
 
 
+def _gaps(rows):
+    return sum(value is None for row in rows for value in row.values.values())
+
+
 def _situations(subject):
     """What the state that was just compared had in it."""
     found = {rule for _, _, *rules in subject.expected["open quarantine"] for rule in rules}
+    contract = subject.loaded_contract
+    valid = [row for each in subject.verdicts if each.is_live and each.is_accepted for row in each.rows if row.competes]
+    for name, groups in {
+        "inherited value": [valid],
+        "inherited in its batch": grouped(valid, lambda r: r.batch),
+    }.items():
+        if any(_gaps(inheriting(contract, rows)) < _gaps(rows) for rows in groups):
+            found.add(name)
     for verdict in subject.verdicts:
         twins = [each for each in subject.verdicts if each.is_live and each.batch.as_of == verdict.batch.as_of]
         is_part = subject.contract.is_full and verdict.is_live and len({each.batch.file for each in twins}) > 1

@@ -79,7 +79,7 @@ def _schema_fits(contract, batch, earlier):
         return False
     seen = {name for other in earlier if not other.is_discarded for name in other.header}
     lost = (declared & seen) - header - ({"note"} if contract.note_may_be_absent else set())
-    return contract.on_schema_drift != "block" or not (lost or header - declared)
+    return contract.on_schema_drift != "block" or not ((lost and not contract.partial_updates) or header - declared)
 
 
 def deliveries(contract, verdicts):

@@ -20,6 +20,7 @@ class Contract:
     order_by: tuple[tuple[str, str], ...] = ()
     has_tombstones: bool = False
     """`op = 'D'`."""
+    partial_updates: bool = False
     track_columns: tuple[str, ...] | None = None
     requires_v: bool = False
     max_v: int | None = None

@@ -1,7 +1,7 @@
 """A record's typed values and its error, and which records of a key win."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 
 from reference.inputs import EXTRA, INGESTION, ROW_NUMBER, Batch, Record
@@ -86,6 +86,21 @@ def winners(contract, rows):
         return rows
     groups = grouped(rows, lambda row: (identity(row), instant(contract, row) if contract.keeps_history else None))
     return [max(group, key=lambda row: _rank(contract, row)) for group in groups]
+
+
+def inheriting(contract, rows):
+    """Under `partial_updates`, each row with the gaps filled from those before it, back to a tombstone."""
+    if not contract.partial_updates:
+        return rows
+    filled, known = [], defaultdict(dict)
+    for row in sorted(rows, key=lambda row: _rank(contract, row)):
+        before = known[row.values["id"]]
+        if row.is_tombstone:
+            before.clear()
+        else:
+            before |= {n: v for n, v in row.values.items() if v is not None and n not in dict(contract.order_by)}
+        filled.append(replace(row, values=row.values | before))
+    return filled
 
 
 def _rank(contract, row):

@@ -2,7 +2,7 @@
 
 from reference.gate import deliveries
 from reference.inputs import EXTRA
-from reference.rows import grouped, instant, winners
+from reference.rows import grouped, inheriting, instant, winners
 
 
 def silver_rows(contract, verdicts):
@@ -11,7 +11,7 @@ def silver_rows(contract, verdicts):
         return _history(contract, found)
     if contract.strategy in ("overwrite", "replace_partition"):
         return [_shown(row) for row in _newest_slices(contract, found)]
-    rows = [row for row in winners(contract, _valid(found)) if not row.is_tombstone]
+    rows = [row for row in winners(contract, inheriting(contract, _valid(found))) if not row.is_tombstone]
     if contract.strategy == "merge":
         rows = [row for row in rows if not any(time > row.batch.as_of for time in _absences(contract, found, row))]
     return [_shown(row) for row in rows]
@@ -41,7 +41,7 @@ def _newest_slices(contract, found):
 
 def _history(contract, found):
     shown = []
-    for rows in grouped(winners(contract, _valid(found)), lambda row: row.values["id"]):
+    for rows in grouped(winners(contract, inheriting(contract, _valid(found))), lambda row: row.values["id"]):
         states = {instant(contract, row): row for row in rows}
         if contract.strategy == "scd2":
             states = {time: None if row.is_tombstone else row for time, row in states.items()}

@@ -8,6 +8,7 @@
   {% set read = prata_read(entity, 'explained', readable, prata_stage('key', prata_typed_key_sql(entity, key))) if readable %}
   {% do return({
     'batches': batches, 'decisions': prata_decisions(entity, batches), 'precedence': prata_precedence(entity),
+    'givers': prata_givers(entity, read) if readable and entity.partial_updates else [],
     'records': prata_fetch(prata_story_sql(entity, read, prata_precedence(entity))) if readable else [],
   }) %}
 {% endmacro %}

@@ -27,6 +27,12 @@
     ['lower(source_system) is distinct from lower(' ~ source ~ ') or entity is distinct from ' ~ name, 'unknown_origin',
       prata_sentence('The manifest is of {} {}, and the contract of {} {}.' ~ remedy, ['source_system', 'entity', source, name])],
     ['damage is not null', 'damaged_file', 'damage'],
+  ] + ([
+    ['truncated_at_line is not null', 'truncate_event', prata_sentence(
+      'Line {} is a truncate event: the source emptied its table. To do the same, discard this batch and all earlier ones,'
+      ~ ' and deliver the events after that line as a new file. To keep the rows, discard this batch and deliver it without that line.',
+      ['truncated_at_line'])],
+  ] if entity.reading.is_debezium else []) + [
     ["coalesce(layout_faults, gone) is not null and (record_count > 0 or column_list <> '[]')", 'incompatible_schema',
       "concat_ws(' ', layout_faults, case when gone is not null then "
       ~ prata_sentence('Columns that earlier batches had are gone: {}. Set their `source` or `may_be_absent`, or change on_schema_drift.', ['gone'])
@@ -38,7 +44,7 @@
 {% macro prata_compared_sql(entity, landed) %}
   {% set layouts, expected, varying = [], [], [] %}
   {% set present = entity.layouts.values() | map(attribute='present') | sum(start=[]) %}
-  {% for name in entity.expected_columns if entity.on_schema_drift == 'block' %}
+  {% for name in entity.expected_columns if entity.on_schema_drift == 'block' and not entity.partial_updates %}
     {% do varying.append(name) if 0 < present.count(name) < entity.layouts | length %}
   {% endfor %}
   {% for id, layout in entity.layouts.items() %}

@@ -6,6 +6,7 @@
   {% set numbers = ['format_version', 'record_count', 'accepted_invalid_count'] %}
   {% set moments = ['ingestion_at', 'as_of'] %}
   {% set fields = as_text + numbers + moments + ['batch_id', 'kind', 'columns', 'has_typed_cells', 'whole_batch', 'path_values'] %}
+  {% do fields.append('read_as') if entity.reading.is_debezium %}
   {% set sql %}
     with files as (
       select *, {{ prata_path_part('path', -2) }} as batch_id, {{ prata_path_part('path', -1) }} as name
@@ -31,6 +32,9 @@
       {{ prata_names(['columns'], 'manifest') }} as column_list, md5({{ prata_names(['columns'], 'manifest') }}) as layout,
       coalesce(manifest.has_typed_cells <> 'false', true) as has_typed_cells,
       coalesce(manifest.whole_batch = 'true', false) as whole_batch, coalesce(manifest.path_values, '{}') as path_values,
+      {%- if entity.reading.is_debezium %}
+      {{ prata_json_fields('manifest.read_as', ['truncated_at_line']) }}.truncated_at_line as truncated_at_line,
+      {%- endif %}
       {#- A file that is read again keeps its ingestion_at. #}
       concat_ws(' ', manifest.ingestion_at, batch_id) as arrival
     from parsed

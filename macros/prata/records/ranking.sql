@@ -70,7 +70,8 @@
     from contested
     semi join (select {{ prata_names(tied) }} from contested group by {{ prata_names(tied) }} having count(*) > 1) as level
       on {{ prata_same(tied, 'contested', 'level') }}
-    group by {{ prata_names(tied) }} having count(distinct {{ prata_row_hash(entity) }}) > 1
+    group by {{ prata_names(tied) }} having count(distinct {{ prata_row_hash(entity) }}
+      {%- for name in prata_event_columns(entity) %} || coalesce({{ name }}, ''){% endfor %}) > 1
     {% endif %}
   ),
   ranked as (

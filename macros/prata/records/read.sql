@@ -46,7 +46,7 @@
   {% endfor %}
   {% do errors.extend(prata_rule_errors(entity)) %}
   select
-    {{ prata_names(prata_with_repeated_hours(entity, columns | map(attribute='name') | list)) }}, {{ carried | join(', ') }}, _is_deleted,
+    {{ prata_names(prata_with_repeated_hours(entity, columns | map(attribute='name') | list)) }}, {{ (carried + prata_event_columns(entity)) | join(', ') }}, _is_deleted,
     {% if entity.warn_rules %}{{ prata_warnings(entity) }} as _metadata_warnings,{% endif %}
     {% if entity.by_content %}{{ prata_row_hash(entity) }} as _metadata_silver_row_hash,{% endif %}
     case
@@ -66,8 +66,8 @@
         {%- else %}{{ prata_column_error(column, loop.index0) }}{% endif %} as _error_{{ loop.index0 }},
         {%- if column.repeated_hour %} repeated_hour_{{ loop.index0 }} as {{ column.repeated_hour }},{% endif %}
         {%- endfor %}
-        {{ keep | join(', ') }}
-      from ({{ prata_values_sql(columns, reading, '(' ~ raw ~ ')', evidence, keep + conflicts) }}) as valued
+        {{ (keep + prata_event_columns(entity)) | join(', ') }}
+      from ({{ prata_event_values_sql(entity, reading, '(' ~ raw ~ ')', evidence, keep + conflicts) }}) as valued
     ) as named
     {% if '_metadata_' in (entity.delete_when or '') | lower or prata_reads_metadata(prata_row_rules(entity)) %}
     join {{ entity.batches }} as batch using (_origin)
@@ -90,7 +90,7 @@
     prata_with_repeated_hours(entity, prata_data_columns(entity) | map(attribute='name') | list)
     + ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash', '_is_deleted']
     + (['_metadata_warnings'] if entity.warn_rules else [])
-    + (entity.identity if entity.by_content else [])
+    + (entity.identity if entity.by_content else []) + prata_event_columns(entity)
   ) %}
 {% endmacro %}
 

@@ -43,6 +43,7 @@
   {% set hours = [] %}
   {% for name in entity.repeated_hours.values() | sort %}{% do hours.append([name, 'timestamp', name]) %}{% endfor %}
   {% if for_shadow %}
+    {% for name in prata_event_columns(entity) %}{% do columns.append([name, 'string', name]) %}{% endfor %}
     {% do return(columns + ([['_metadata_valid_from', 'timestamp', instant]] if instant else [])
       + [['_metadata_is_deleted', 'boolean', '_is_deleted']] + hours) %}
   {% endif %}

@@ -27,6 +27,8 @@
   case
     when {{ conflicts }} then null
     {% for source in sources %}when {{ candidates[loop.index0] }} is not null then {{ adapter.quote(source) }} {% endfor %}
+    {#- An empty cell is not an absent one, in a change event. #}
+    when coalesce({{ prata_names(sources) }}) is not null then ''
   end as raw_{{ i }},
   case {% for name in candidates %}when {{ name }} is not null then _typed_{{ i }}_{{ loop.index0 }} {% endfor %}else false end as typed_{{ i }},
   coalesce({{ conflicts }}, false) as _conflicts_{{ i }}

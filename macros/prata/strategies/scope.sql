@@ -1,6 +1,7 @@
 {#- Works out how the table must change, and returns the change:
       `rows`, `shadow_rows`  selects of the records to add, or none
       `removed`               selects of the stored records to remove, by `_origin` and `_metadata_row_number`
+      `shadow_removed`        the same for the shadow, where that differs
       `from_nothing`         everything stored goes
     A batch whose role changed, or that was judged again, is first taken out and then put in. #}
 {% macro prata_change(entity, changed, from_nothing) %}
@@ -10,6 +11,7 @@
 
   {% set scope = prata_scope(entity, added, retracted, from_nothing) %}
   {% set work = dict(scope, **prata_gather(entity, scope.whole)) %}
+  {% if entity.partial_updates %}{% do return(prata_inheritance(entity, work, retracted)) %}{% endif %}
   {% set removed = [] %}
   {% if scope.mode == 'replay' %}
     {% do removed.append(prata_replay(entity, work, retracted)) %}
@@ -57,7 +59,7 @@
     + ([[prata_read_again(entity, 'again', others), others]] if others else []) %}
   {% set records, sightings = [], [] %}
   {% for read, taken in reads %}
-    {% do records.append(prata_survivors_sql(entity, read, taken)) %}
+    {% do records.append((prata_events_sql if entity.partial_updates else prata_survivors_sql)(entity, read, taken)) %}
     {% do sightings.append('select ' ~ prata_names(entity.key_columns + ['_origin']) ~ ' from ' ~ read.records
       ~ ' where ' ~ prata_from_batches(taken)) %}
   {% endfor %}

@@ -26,6 +26,11 @@
             ~ (', or it lacks leading zeros and could be either' if column.identifiers | length > 1 else '')
             ~ ('. Or it ' ~ sentences.invalid_value if rules else '.')) -%}
     {%- endif -%}
+    {%- if reading.get('is_debezium') -%}
+        {%- set other = sentences.get('invalid_value') -%}
+        {%- do sentences.update(invalid_value=(other ~ ' Or it ' if other else '') ~ "has Debezium's placeholder for a value that the database"
+            ~ ' did not send. Set partial_updates to keep the previous one, or REPLICA IDENTITY FULL on the source table.') -%}
+    {%- endif -%}
     {%- if column.get('transform') -%}
         {%- do sentences.update(transformation_error='has a value on which %s.transform fails.' % setting) -%}
     {%- endif -%}

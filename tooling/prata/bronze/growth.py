@@ -11,7 +11,7 @@ from prata.bronze.limits import MIB
 from prata.bronze.manifest import Manifest
 
 _LONGEST_TAIL = 1 << 16
-_BY_LINES = ("csv", "fixed", "jsonl")
+_BY_LINES = ("csv", "fixed", "jsonl", "debezium")
 
 
 def extends(path: Path, batch: Manifest, last_line: Callable[[], int]) -> bool:

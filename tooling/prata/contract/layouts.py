@@ -19,6 +19,7 @@ _NOT_IN_FORMAT = {
     "fixed": (*_OF_LINES, "header_line", "sheet", "unpivot"),
     "xml": (*_OF_TABLES, "sheet"),
     "dbf": (*_OF_TABLES, "sheet", "columns", "records"),
+    "debezium": (*_OF_TABLES, "sheet", "columns", "records", "unpivot"),
     "html": (*_OF_LINES, "record_types", "records"),
     # These formats have always passed over a `delimiter`, `header_line` or `sheet` that they have no use for.
     **dict.fromkeys(("xlsx", "xls"), ("quote", "escape", "record_types", "records")),

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from prata.contract import literals
 from prata.contract.columns import Types, declare_columns, read_column, read_null_values
 from prata.contract.document import Fields, Text, text_at
+from prata.contract.events import check_events
 from prata.contract.findings import Findings
 from prata.contract.keys.declaration import keys_of, read_keys
 from prata.contract.keys.entity import ENTITY_KEYS, MERGE_SPELLINGS
@@ -52,6 +53,7 @@ def read_rules(entity: Fields, tags: Tags, findings: Findings) -> Rules | None:
     _check_named_columns(entity, rules, findings)
     if not entity.broken & {"write_strategy", "primary_key", "deduplication"}:
         _check_strategy(entity, rules, findings)
+        check_events(entity, rules, findings)
     return rules
 
 

@@ -54,8 +54,9 @@ def _derived(rules: dict[str, Any]) -> dict[str, Any]:
         "expected_columns": [c["name"] for c in rules["columns"] if not (c.get("required") or c.get("may_be_absent"))],
         "tombstone_columns": _tombstone_columns(rules),
         # The shadow keeps what Silver does not show and a late row needs: tombstones and collapsed repeats.
-        # Snapshots need none, since a late one is replayed from Bronze.
-        "has_shadow": not is_full if keeps_history else "delete_when" in rules and not deletes_absent,
+        # Snapshots need none, since a late one is replayed from Bronze. Partial updates keep every event there.
+        "has_shadow": "partial_updates" in rules
+        or (not is_full if keeps_history else "delete_when" in rules and not deletes_absent),
         "shadow_name": f"shadow__{rules['domain']}__{rules['name']}",
     }
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from prata.contract.keys.declaration import shaping
 from prata.contract.locales import conventions
-from prata.contract.model import Column, Entity, Rules
+from prata.contract.model import Column, Entity, FileSource, Rules
 from prata.contract.naming import reduce_name
 
 # Raise it only when a release makes other rows from the same Bronze and contract: every table then reprocesses.
@@ -37,7 +37,8 @@ def _shaping_rules(entity: Entity, rules: Rules) -> dict[str, Any]:
     """All that decides which rows the table holds, and nothing else."""
     kinds: set[str] = {column.type.kind for column in rules.columns}
     reading = conventions(entity.locale, kinds) | {
-        "timezone": entity.timezone if kinds & {"date", "timestamp"} else None
+        "timezone": entity.timezone if kinds & {"date", "timestamp"} else None,
+        "is_debezium": isinstance(entity.source, FileSource) and entity.source.settings.format == "debezium",
     }
     return _without_defaults(
         {

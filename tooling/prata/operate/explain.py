@@ -1,6 +1,7 @@
 """`prata explain`: the story of one key. The macros rank its records; this puts that into words."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -64,12 +65,14 @@ class _Story:
         self.order = [name for name, _ in story["precedence"]]
         self.decisions = {decision["batch_id"]: decision for decision in story["decisions"]}
         self.records: list[Fields] = story["records"]
+        self.inheritance = self._trace(story["givers"])
         self.contenders = [record for record in self.records if not self._kept_out(record)]
 
     def events(self) -> Iterator[Event]:
         for record in sorted(self.records, key=lambda each: (each["_origin"], each["_metadata_row_number"])):
             batch = self.batches[record["_origin"]]
             fate, why = self._kept_out(record) or self._contest(record)
+            why += "".join(self.inheritance[_id(record)])
             if record.get("warnings") and not record["_errors"]:
                 why += "".join(f"; warning: {self.warnings[name]}" for name in json.loads(record["warnings"]))
             if record["_correction"]:
@@ -120,8 +123,7 @@ class _Story:
             return "won", "it is in Silver"
         winner = self._winner(record)
         if winner is not record:
-            place = f"{self.batches[winner['_origin']]['_metadata_source_file']}:{_line(winner)}"
-            return "lost", f"to {place}, on {self._deciding_column(winner, record)}"
+            return "lost", f"to {self._place(winner)}, on {self._deciding_column(winner, record)}"
         if record["_is_deleted"]:
             return "deleted", "it is a tombstone (delete_when)"
         if instant:
@@ -131,6 +133,22 @@ class _Story:
         return "won", "until the key was deleted" if self._deleting_snapshot(
             record
         ) else "but it is not in Silver: run `prata verify`"
+
+    def _trace(self, givers: Sequence[Fields]) -> defaultdict[str, list[str]]:
+        """Under `partial_updates`, by record: the values that it has from others, or gave to a row of the table."""
+        records, told = {_id(record): record for record in self.records}, defaultdict(list)
+        for row in givers:
+            taker, columns = _id(row), defaultdict(list)
+            for name, giver in row.items():
+                if not name.startswith("_") and giver not in (None, taker) and records[taker]["is_in_table"]:
+                    columns[giver].append(name)
+            for giver, names in columns.items():
+                told[taker].append(f"; it has {', '.join(names)} from {self._place(records[giver])}")
+                told[giver].append(f"; it gave {', '.join(names)} to {self._place(records[taker])}")
+        return told
+
+    def _place(self, record: Fields) -> str:
+        return f"{self.batches[record['_origin']]['_metadata_source_file']}:{_line(record)}"
 
     def _winner(self, record: Fields) -> Fields:
         """Slices compete only within one delivery, and history only for one instant."""
@@ -169,6 +187,10 @@ class _Story:
     def _decision(self, record: Fields) -> str:
         decision = self.decisions[record["decision"]]
         return f"{decision['kind']} of {decision['ingestion_at']:%Y-%m-%d} ({decision['reason']})"
+
+
+def _id(record: Fields) -> str:
+    return f"{record['_origin']}:{record['_metadata_row_number']}"
 
 
 def _line(record: Fields) -> int:

@@ -31,7 +31,7 @@ def read_json(path: Path, request: ReadRequest, is_named_lines: bool) -> Iterato
         is_lines = bool(_ONE_OBJECT_A_LINE.match(first)) and not _OPENS_A_LIST.match(first.lstrip())
     request.found["format"] = "jsonl" if is_lines else "json"
     document = Document(utf8_chunks(path, request, b"\n\r,"))
-    values = _lines(utf8_chunks(path, request)) if is_lines else _records(document, request.known_names)
+    values = json_lines(utf8_chunks(path, request)) if is_lines else _records(document, request.known_names)
     if request.settings.records:
         return json_paths.read_documents(map(_as_document, values) if is_lines else [document], request)
     if request.settings.columns:
@@ -39,7 +39,7 @@ def read_json(path: Path, request: ReadRequest, is_named_lines: bool) -> Iterato
     return json_records(values, request.known_names, is_table=first.lstrip()[:1] in (b"[", b"{") and not is_lines)
 
 
-def _lines(chunks: Iterator[bytes]) -> Iterator[Value]:
+def json_lines(chunks: Iterator[bytes]) -> Iterator[Value]:
     for number, line in enumerate(chain.from_iterable(map(bytes.splitlines, chunks)), 1):
         text = line.decode()
         if content := text.strip(" \t\ufeff\x1a\x1e"):

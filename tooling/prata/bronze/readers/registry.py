@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from prata.bronze.readers.dbf import read_dbf
+from prata.bronze.readers.debezium import read_debezium
 from prata.bronze.readers.delimited import read_delimited
 from prata.bronze.readers.html_page import read_html
 from prata.bronze.readers.json_text import read_json
@@ -69,6 +70,7 @@ _ENTRIES = (
         "json", partial(read_json, is_named_lines=False), ("json",), text_start=rb'\s*(\{\s*"|\[\s*\{)', has_paths=True
     ),
     Format("jsonl", partial(read_json, is_named_lines=True), ("jsonl", "ndjson"), has_paths=True),
+    Format("debezium", read_debezium),
     Format("parquet", read_parquet, ("parquet",), rb"PAR1[\x00-\x08\x15-\x1f]"),
     Format("xls", read_workbook, ("xls",), rb"\xd0\xcf\x11\xe0", has_lines=True),
     Format("xlsx", read_workbook, ("xlsx", "xlsm"), zip_member="xl/workbook.xml", has_lines=True),

@@ -97,6 +97,9 @@ class Rules:
         "A SQL condition that marks a row as the deletion of its key.",
         without_columns="error",
     )
+    partial_updates: bool = key(
+        FLAG, "For merge and scd2: a null or absent cell keeps the key's previous value.", without_columns="error"
+    )
     business_rules: tuple[BusinessRule, ...] = key(
         list_of(section("rule", BusinessRule)),
         "Conditions across the columns of a record, or the records of a batch.",

@@ -86,7 +86,8 @@ class ExtraColumn:
 @dataclass(frozen=True)
 class FileSettings:
     format: str | None = key(
-        choice("csv", "xlsx", "xls", "parquet", "json", "jsonl", "fixed", "xml", "dbf", "html"), "The files' format."
+        choice("csv", "xlsx", "xls", "parquet", "json", "jsonl", "fixed", "xml", "dbf", "html", "debezium"),
+        "The files' format.",
     )
     encoding: str | None = key(text(_encoding), "The text encoding, like utf-8 or cp1252.")
     delimiter: str | None = key(text(_delimiter), "The one character between fields.")
