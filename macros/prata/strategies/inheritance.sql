@@ -63,7 +63,7 @@
   {% set events %}
     select
       {%- for name in prata_record_columns(entity) %}
-      {% if name in inheriting %}case when {{ adapter.quote(name) }} is not null then concat(_origin, ':', _metadata_row_number) end as {% endif %}
+      {% if name in inheriting %}case when {{ adapter.quote(name) }} is not null then cast(_origin as string) || ':' || cast(_metadata_row_number as string) end as {% endif %}
       {{- adapter.quote(name) }}{{ ',' if not loop.last }}
       {%- endfor %}
     from ({{ prata_events_sql(entity, read, prata_batches(entity, 'role is not null')) }}) as events
