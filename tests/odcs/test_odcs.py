@@ -84,7 +84,12 @@ def standard():
     return jsonschema.Draft201909Validator(schema)
 
 
-@pytest.mark.parametrize("contract", [{MAIN: EVERY_KEY}, {"contracts/RecursosHumanos_SAP_BR.yml": RELATIONAL}])
+CHANGES = f"""{EVERY_KEY}\
+  - {{name: eventos, path: data/eventos/*, file: {{format: debezium}}, primary_key: [id], partial_updates: true}}
+"""
+
+
+@pytest.mark.parametrize("contract", [{MAIN: CHANGES}, {"contracts/RecursosHumanos_SAP_BR.yml": RELATIONAL}])
 def test_exports_are_valid_and_a_round_trip_loses_nothing(tmp_path, standard, contract):
     entities = parse(contract).entities
     assert len(entities) > 1

@@ -1,5 +1,6 @@
 """The same dirty Bronze, loaded by two targets of one project."""
 
+import json
 from collections import Counter
 from contextlib import contextmanager
 from unittest import mock
@@ -88,10 +89,20 @@ _SUMMER = {
     "columns": {"v": {"source": ["v", "w"]}},
     "deduplication": {"order_by": ["ts desc"]},
 }
+_EVENTS = {
+    "file": {"format": "debezium"},
+    "partial_updates": True,
+    "write_strategy": "scd2",
+    "primary_key": ["id"],
+    "data_types": {"id": "integer", "v": "string", "n": "integer", "cdc_op": "string", "cdc_at": "timestamp"},
+    "deduplication": {"order_by": ["cdc_at desc"]},
+    "delete_when": "cdc_op = 'd'",
+}
+_UNAVAILABLE = "__debezium_unavailable_value"
 _BOOKKEEPING = {"_metadata_processed_at", "_metadata_is_reprocess", "data_processamento", "processed_at"}
 _BOOKKEEPING |= {"silver_tech_load_id", "started_at", "finished_at", "duration_seconds"}
 LOADS = "control.control_silver_technical_loads"
-ENTITIES = STRATEGIES | {"cells": _VALUES, "stated": _STATED, "summer": _SUMMER}
+ENTITIES = STRATEGIES | {"cells": _VALUES, "stated": _STATED, "summer": _SUMMER, "changes": _EVENTS}
 
 
 def on_target(project, target):
@@ -99,13 +110,16 @@ def on_target(project, target):
 
 
 def load_dirty_batches(project):
-    """In two runs, so that late rows meet stored ones. One batch is held. Returns the project on DuckDB."""
+    """In two runs, so that late rows meet stored ones. Some batches are held. Returns the project on DuckDB."""
     project.contract(ENTITIES)
     project.write("models/marts/total.sql", "select count(*) as total from {{ ref('fin__merged') }}")
     _deliver_cells(project, "cells", _CELLS)
     _deliver_cells(project, "stated", {name: cases for name, (_, _, cases) in STATED.items()})
     second_pass = ["1;B;;2026-10-25T01:15:00Z", "1;;C;25/10/2026 02:45:30 +01", "2;A;B;2026-10-25", "3;A;A;2026-10-25"]
     project.deliver("summer", "id;v;w;ts", *second_pass)
+    _deliver_events(
+        project, (1, "c", {"v": "A", "n": 1}), (3, "u", {"v": _UNAVAILABLE, "n": None}), (4, "u", {"n": "x"})
+    )
     twin = on_target(project, "dev")
 
     _deliver(project, _FIRST)
@@ -115,6 +129,8 @@ def load_dirty_batches(project):
         build_models(target, *(f"fin__{name}" for name in ENTITIES))
 
     _deliver(project, _LATE)
+    _deliver_events(project, (2, "u", {"v": "B"}), (5, "d", {"v": "gone"}), (6, "u", {"n": 6}))
+    _deliver_events(project, (7, "t", {}))
     project.deliver("summer", "id;w;ts", "1;A;2026-10-25 02:45:30", "1;D;2026-10-25T02:00:00Z")
     project.deliver("appended", f"{_HEADER};extra", "1;A;U;2026-01-01;new", name="2026-01-04.csv")
     project.deliver("deduplicated", f"{_HEADER};extra", "1;A;U;2026-01-01;new", name="2026-01-04.csv")
@@ -137,6 +153,15 @@ def _deliver_cells(project, entity, columns):
         ";".join([str(n), *(cell if name == of else "" for name in columns)]) for n, (of, cell) in enumerate(cells)
     )
     project.deliver(entity, ";".join(["id", *columns]), *lines)
+
+
+def _deliver_events(project, *changes):
+    """Of one key: each change's second, operation and fields."""
+    events = (
+        {"op": op, "before" if op == "d" else "after": {"id": 1} | fields, "source": {"ts_ms": second * 1000}}
+        for second, op, fields in changes
+    )
+    project.deliver("changes", *map(json.dumps, events), name=f"{changes[0][0]}.jsonl")
 
 
 def _deliver(project, files):
