@@ -52,5 +52,6 @@ def test_the_schedulers_task(example, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_its_contracts_pass_their_tests(example):
     assert "1 test, none failed." in example.prata("test").stdout

@@ -50,7 +50,11 @@ def expected(names, bare):
     return fits[0] if len(fits) == 1 else WRONG
 
 
-@pytest.mark.parametrize("names", [*([name] for name in ORACLES), ["cpf", "cnpj"], list(ORACLES)], ids="-".join)
+@pytest.mark.parametrize(
+    "names",
+    [*([name] for name in ORACLES), ["cpf", "cnpj"], pytest.param(list(ORACLES), marks=pytest.mark.slow)],
+    ids="-".join,
+)
 def test_random_values_agree_with_stdnum(reader, names):
     chance, wanted = random.Random(15), {}
     for value in (value for name in names for value in random_values(name, chance)):

@@ -81,7 +81,7 @@ def _differences(
     try:
         return _compared(macros, entity, tests, together) if tests else {}
     except QueryError:  # One test's data may stop the SQL, and must not fail the others.
-        found = {}
+        found: dict[str, tuple[str, ...]] = {}
         for item in tests:
             try:
                 found |= _compared(macros, entity, [item], item.scratch)
