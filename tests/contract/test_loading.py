@@ -19,7 +19,9 @@ def test_every_key_reaches_the_model():
     entity = parse(EVERY_KEY).entities[0]
     rules = entity.rules
     assert (entity.id, entity.bronze_schema, entity.place) == ("fin.clientes", "fin_erp", Place(MAIN, 9))
-    assert entity.source.settings == FileSettings("csv", "cp1252", "\t", 3, "007", "%Y-%m-%d")
+    assert entity.source.settings == FileSettings(
+        format="csv", encoding="cp1252", delimiter="\t", header_line=3, sheet="007", as_of_format="%Y-%m-%d"
+    )
     assert (rules.primary_key, rules.keys) == (("filial", "codigo"), ("codigo",))
     assert rules.order_by == (Ordering("atualizado"), Ordering("_metadata_row_number"))
     assert [column.name for column in rules.columns if column.required] == ["codigo", "filial", "nome", "atualizado"]

@@ -145,7 +145,7 @@ class Deliveries:
                 if is_same and name != file.name and not self._folder.holds(name, file.file_hash):
                     return self._as_known(file, batch, marks, old_name=name)
             original = original or (batch if are_bytes_enough else None)
-        return original and self._skip(file.name, original)
+        return self._skip(file.name, original) if original else None
 
     def _as_known(self, file: Offer, batch: Manifest, marks: Marks, old_name: str | None = None) -> Delivery | Skipped:
         """The file is this batch's, perhaps renamed. It lands only to be read by other settings."""

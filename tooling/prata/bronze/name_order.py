@@ -52,7 +52,7 @@ def in_order(names: Collection[str], locale: str | None) -> list[str]:
     """Names that differ only in their dates are read one way, which must suit them all."""
     stems = {name: _EXTENSION.sub("", name) for name in names}  # So that `x.csv` comes before `x (1).csv`.
     series: dict[tuple[str, str], list[re.Match[str]]] = defaultdict(list)
-    counters = set()
+    counters: set[str] = set()
     for stem in set(stems.values()):
         for found in _DATE.finditer(stem):
             series[_series(found)].append(found)

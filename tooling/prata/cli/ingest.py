@@ -61,7 +61,7 @@ def _print_files(result: "IngestResult") -> None:
     unchanged = [item for item in known if _UNCHANGED.fullmatch(item.why)]
     together = set(known if len(known) > _MOST_LINES else unchanged if unchanged[1:] else ())
     if together:
-        names = f" ({', '.join(item.source_file for item in unchanged)})" if len(known) <= _MOST_LINES else ""
+        names = f" ({', '.join(sorted(item.source_file for item in unchanged))})" if len(known) <= _MOST_LINES else ""
         say(f"{result.entity}: skipped {len(together):,} files: already landed{names}")
     for item in result.skipped:
         if item not in together:

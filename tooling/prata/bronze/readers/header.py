@@ -43,7 +43,7 @@ def is_prose(cells: Cells) -> bool:
     return bool(rest and filled(cells[:1])) and all(cell and cell.startswith(" ") for cell in rest)
 
 
-def is_rule(cells: Cells, headers: Sequence[str]) -> bool:
+def is_rule(cells: Cells, headers: Cells) -> bool:
     """Dashes under each name, or one long line of them. A lone `-` or `--` is how many files write null."""
     texts = filled(cells)
     if not texts or not all(map(_RULE.fullmatch, texts)):
