@@ -1,4 +1,4 @@
-"""Kills, leases and changed contracts on Spark. A file of its own, so that it runs beside the comparison with DuckDB."""
+"""Kills, leases and changed contracts on Spark. A file of its own, so that it runs beside the comparison."""
 
 import itertools
 import re
