@@ -15,7 +15,7 @@ from prata.bronze.records import Records, Row
 from prata.bronze.writer import open_writer
 from prata.contract.durations import parse_duration
 from prata.contract.keys.source import ExtraColumn
-from prata.contract.model import FileSource
+from prata.contract.model import FileSource, Rules, Strategy
 from prata.control import decisions
 from support.project import ScratchProject
 
@@ -89,6 +89,58 @@ def test_a_young_file_waits_with_those_after_it(bronze):
     assert [item.source_file for item in result.landed] == ["data/1.csv"] and result.status == 0
     assert "min_age" in result.skipped[0].why and "waits for data/2.csv" in result.skipped[1].why
     assert [item.source_file for item in bronze.configure(file={}).ingest().landed] == ["data/2.csv", "data/3.csv"]
+
+
+CUT = gzip.compress(A.encode())[:20]
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_files_that_could_not_be_read_keep_their_places(bronze, monkeypatch, frozen):
+    if frozen:
+        monkeypatch.setenv("PRATA_NOW", "2026-01-01T00:00:00")
+    (third,) = bronze.configure(load_type="full").ingest({"1.csv": CUT, "2.csv": CUT, "3.csv": B}).landed
+    assert len(bronze.ingest().problems) == 2
+    (second,) = bronze.ingest({"2.csv": A + "2,b\n"}).landed
+    (first,) = bronze.ingest({"1.csv": A}).landed
+    assert first.as_of < second.as_of < third.as_of and first.ingestion_at == first.as_of
+    assert bronze.ingest({"1.csv": A + "3,c\n"}).landed[0].as_of > third.as_of
+
+
+def test_a_name_that_is_used_again_keeps_its_place_only_for_the_same_bytes(bronze):
+    bronze.configure(load_type="full").ingest({"1.csv": "id\n1\n", "2.csv": "id\n2\n"})
+    bronze.configure(file={"columns": ("id", "v")})
+    (third,) = bronze.ingest({"1.csv": CUT, "2.csv": "id,v,w\n1,a,b\n", "3.csv": B}).landed
+    landed = {item.source_file: item for item in bronze.configure(file={}).ingest({"1.csv": A}).landed}
+    assert landed["data/2.csv"].as_of < third.as_of < landed["data/1.csv"].as_of
+
+
+def test_a_file_that_none_overtook_is_dated_when_it_lands(bronze, monkeypatch):
+    monkeypatch.setenv("PRATA_NOW", "2026-01-01T00:00:00")
+    assert bronze.ingest({"1.csv": CUT}).status == 1
+    monkeypatch.setenv("PRATA_NOW", "2026-01-09T00:00:00")
+    assert bronze.land(A).as_of.day == 9
+
+
+def test_a_file_may_not_wait_for_ever(bronze, monkeypatch):
+    bronze.configure(file={"min_age": parse_duration("10m")})
+    (bronze.root / "data/1.csv").write_text(A)
+    for now, status in (("01T00:00", 0), ("02T00:05", 0), ("02T00:15", 1)):
+        monkeypatch.setenv("PRATA_NOW", f"2020-01-{now}:00")
+        result = bronze.ingest()
+        assert result.status == status and not result.landed
+    assert "data/1.csv has waited for longer than the maximum age" in result.problems[0].message
+    os.utime(bronze.root / "data/1.csv", (0, 0))
+    assert (result := bronze.ingest()).landed and not result.problems
+
+
+def test_an_undated_batch_may_not_beat_the_dated_ones_after_it(bronze):
+    bronze.configure(load_type="full", rules=Rules((), Strategy.OVERWRITE))
+    old, _ = bronze.ingest({"2020-01-01.csv": A, "2020-01-02.csv": B}).landed
+    (bronze.root / "data/2020-01-01.csv").unlink()
+    result = bronze.configure(file={"as_of_format": "%Y-%m-%d"}).ingest()
+    assert result.status == 1 and f"--batch {old.batch_id}" in result.problems[0].message
+    result = bronze.ingest({"2020-01-01.csv": A})
+    assert result.landed[0].parent_batch_id == old.batch_id and not result.problems
 
 
 def test_a_missing_final_line_end_is_a_warning_where_earlier_files_had_one(bronze):

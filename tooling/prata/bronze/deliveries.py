@@ -42,13 +42,15 @@ class Delivery:
     keeps_decisions: bool = False
     joins: Manifest | None = None
     """A batch of the same file, which landed while the one that it extends was missing."""
+    place: datetime | None = None
+    """When its turn was, if it could not be read then and later files have overtaken it."""
 
     @property
     def times(self) -> tuple[datetime | None, datetime | None]:
         """Its `as_of` and `ingestion_at`, which give its place in the order. None is the moment of landing."""
         if self.is_read_again and self.replaces:
             return self.marks.as_of or self.replaces.as_of, self.replaces.ingestion_at
-        return self.marks.as_of, None
+        return self.marks.as_of or self.place, self.place
 
 
 class Folder(Protocol):
@@ -68,6 +70,7 @@ class Deliveries:
         self._landed, self._folder = landed, folder
         self._is_incremental = entity.load_type != "full"
         self._known_by = _known_by(entity, settings)
+        self._is_ordered_by_as_of = _is_ordered_by_as_of(entity)
         self._date_in = cache(as_of_in_name)
 
     def unchanged(self, name: str, file_hash: str, modified: int | None) -> Skipped | None:
@@ -121,6 +124,25 @@ class Deliveries:
             "last_with_name": self._landed.last_with_name(file.name),
             "last_alike": self._landed.last_alike(file.file_hash, delivery.marks),
         }
+
+    def misdated(self) -> list[Manifest]:
+        """Batches from before today's `as_of_format`, whose old date would beat every delivery since."""
+        form, landed = self._settings.as_of_format, self._landed
+        if not (form and self._is_ordered_by_as_of):
+            return []
+        newest = (batch for batch in landed.batches.values() if landed.slot(batch)[-1] is batch)
+        standing = [batch for batch in newest if batch.batch_id not in landed.discarded]
+        dated = [batch for batch in standing if batch.file_settings.get("as_of_format") == form]
+        if not dated:
+            return []
+        latest, last = max(batch.as_of for batch in dated), max(batch.ingestion_at for batch in dated)
+        ahead = (batch for batch in standing if batch.as_of > latest and batch.ingestion_at < last)
+        return [batch for batch in ahead if not self._gives_date(landed.name(batch), batch.as_of)]
+
+    def _gives_date(self, name: str, as_of: datetime) -> bool:
+        with suppress(Unreadable):
+            return self._marks(name, None).as_of == as_of
+        return False
 
     def _own(self, name: str) -> Manifest | None:
         if own := self._landed.under(name):
@@ -234,6 +256,14 @@ def _known_by(entity: Entity, settings: FileSettings) -> KnownBy:
     if entity.load_type == "full":
         return "name"
     return "bytes_once" if entity.rules is None or entity.rules.strategy == "append" else "bytes"
+
+
+def _is_ordered_by_as_of(entity: Entity) -> bool:
+    if (rules := entity.rules) is None or rules.strategy == "append":
+        return False
+    if entity.load_type == "full" or rules.strategy in ("overwrite", "replace_partition"):
+        return True
+    return bool(rules.keys) and (not rules.order_by or rules.order_by[0].column == "_metadata_as_of")
 
 
 def _is_same_time(now: int | None, then: int | None, batch: Manifest) -> bool:

@@ -4,11 +4,13 @@ import errno
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from prata.bronze import carried, growth, store
+from prata.bronze.delays import Delays
 from prata.bronze.deliveries import Deliveries, Delivery, Offer
 from prata.bronze.environment import expand_variables
 from prata.bronze.landed import Landed
@@ -18,7 +20,7 @@ from prata.bronze.locations import SourceFile, local_files, present_names, witho
 from prata.bronze.manifest import Manifest, reduced_header
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.results import IngestProblem, Outcome, Skipped
-from prata.contract.durations import format_duration
+from prata.contract.durations import format_duration, parse_duration
 from prata.contract.model import Entity, FileSource
 from prata.project import Project
 from prata.support import clock
@@ -99,6 +101,9 @@ class _Landing:
         self._deliveries = Deliveries(entity, source.settings, self._landed, self._listing)
         self._delayed: str | None = None
         """A sound file that could not land. Were a later one to overtake it, the older data would win."""
+        self._restless: str | None = None
+        """The same, where it is only that the file is still being written."""
+        self._delays = Delays(store.delays_file(project, entity))
         self._started = 0
 
     @cached_property
@@ -123,15 +128,62 @@ class _Landing:
 
             others = in_order(others, self._entity.locale)
             listing.changed = {name for name in others if self._landed.under(name)}
+        unlanded = set()
         for name in others:
             listing.changed.discard(name)
-            yield from self._take_or_report(listing.files[name])
+            for outcome in self._take_or_report(listing.files[name]):
+                if isinstance(outcome, IngestProblem) and outcome.status:
+                    self._keep_place(name)
+                    unlanded.add(name)
+                elif isinstance(outcome, Skipped) and not outcome.is_landed:
+                    unlanded.add(name)
+                yield outcome
+        self._delays.keep_only(unlanded)
+        self._delays.save()
+        yield from self._overdue()
+        yield from map(self._misdated, self._deliveries.misdated())
         if listing.hashes != listing.saved_hashes:
             store.save_hashes(self._project, self._entity, listing.hashes)
         if self._landed.sightings != self._saved_sightings:
             store.save_sightings(self._project, self._entity, self._landed.sightings)
         for batch in carried.left_behind(self._landed):
             carried.carry(self._writer, self._landed, batch, store.parts(self._project, self._entity, batch.batch_id))
+
+    def _keep_place(self, name: str) -> None:
+        """Later files land although this one cannot be read. Once it can be, its older data must not beat theirs."""
+        file_hash = self._listing.seen_hash(name)
+        if not (self._settings.as_of_format or self._place(name, file_hash)):
+            # Under a name that is used again and again, other bytes are a newer delivery.
+            only = file_hash if self._landed.under(name) else None
+            self._delays.keep_place(name, self._writer.next_moment(), only)
+            self._delays.save()
+
+    def _place(self, name: str, file_hash: str | None) -> datetime | None:
+        """The place kept for a file, if another has overtaken it."""
+        if (place := self._delays.place(name, file_hash)) is None:
+            return None
+        since = [batch for batch in self._landed.batches.values() if batch.ingestion_at >= place]
+        is_taken = any(batch.ingestion_at == place or batch.source_file == name for batch in since)
+        return place if since and not is_taken else None
+
+    def _overdue(self) -> Iterator[IngestProblem]:
+        """A file that never comes to rest, or is dated in the future, would hold up the others for ever."""
+        if self._restless is None:
+            return
+        limit = parse_duration(str(self._project.settings.max_age))
+        if self._delays.waited(self._restless) > limit + (self._settings.min_age or timedelta()):
+            yield IngestProblem(
+                f"{self._restless} has waited for longer than the maximum age ({format_duration(limit)}), and later"
+                " files with it: it keeps changing, or its modification time is in the future. Run when it is at rest,"
+                " correct its time, or lower `file.min_age`."
+            )
+
+    def _misdated(self, batch: Manifest) -> IngestProblem:
+        return IngestProblem(
+            f"{batch.source_file} landed before `file.as_of_format` was as it is, and could not be read again, so it is"
+            f" still dated {batch.as_of:%Y-%m-%d %H:%M} and beats the files that came after it. Put it back, or run"
+            f" `prata quarantine discard {self._entity.id} --batch {batch.batch_id} --reason TEXT`."
+        )
 
     def _unchanged(self, file: SourceFile) -> Skipped | None:
         with suppress(OSError):  # It is reported in the file's turn.
@@ -144,7 +196,7 @@ class _Landing:
             with Opened(file, self._listing) as opened:
                 return self._take(opened)
         except Changing:
-            self._delayed = self._delayed or file.name
+            self._wait_for(file.name)
             return [Skipped(file.name, "it changed while it was read, and waits for the next run")]
         except FileNotFoundError:
             return [Skipped(file.name, "it was moved away while it was read")]
@@ -164,6 +216,7 @@ class _Landing:
                 return []
             if waiting := self._waiting(offer):
                 return [waiting]
+            delivery = replace(delivery, place=self._place(name, offer.file_hash))
         try:
             landed = self._land(opened, offer, delivery)
         except Unreadable:
@@ -180,13 +233,18 @@ class _Landing:
 
         return growth.extends(opened.path, batch, last_line)
 
+    def _wait_for(self, name: str) -> None:
+        if not self._delayed:
+            self._delayed = self._restless = name
+            self._delays.waited(name)
+
     def _waiting(self, offer: Offer) -> Skipped | None:
         if self._delayed:
             return Skipped(offer.name, f"it waits for {self._delayed}, so that the files land in order")
         if (least := self._settings.min_age) and offer.modified is not None:
             age = clock.now().replace(tzinfo=UTC).timestamp() - offer.modified / 1e9
             if age < least.total_seconds():
-                self._delayed = offer.name
+                self._wait_for(offer.name)
                 return Skipped(offer.name, f"it waits until it has not changed for {format_duration(least)} (min_age)")
         return None
 

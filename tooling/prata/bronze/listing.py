@@ -34,6 +34,9 @@ class Listing:
         if stamp:
             self.hashes[f"{name} {stamp}"] = file_hash
 
+    def seen_hash(self, name: str) -> str | None:
+        return self._seen.get(name)
+
     def has(self, name: str) -> bool:
         return name in self.files
 

@@ -135,6 +135,10 @@ def unlanded_file(project: Project, entity: Entity) -> Path:
     return entity_folder(project, entity) / ".unlanded.json"
 
 
+def delays_file(project: Project, entity: Entity) -> Path:
+    return entity_folder(project, entity) / ".delays.json"
+
+
 def read_sightings(project: Project, entity: Entity) -> dict[str, Sighting]:
     try:
         stored = json.loads((entity_folder(project, entity) / _SIGHTINGS_FILE).read_bytes())

@@ -40,6 +40,11 @@ class BatchWriter:
         self.project, self.entity, self.load_id = project, entity, load_id
         self._last_landing = _last_landing(store.batch_ids(project, entity))
 
+    def next_moment(self) -> datetime:
+        """A place in the order: after every batch so far, and before all that this writer adds."""
+        self._last_landing = max(clock.now(), self._last_landing + _TICK)
+        return self._last_landing
+
     def append(self, records: Records, source_file: str, as_of: datetime | None = None, **fields: Any) -> Manifest:
         """A batch that is already in memory. `fields` are the manifest's: `kind`, `parent_batch_id`, `reason`..."""
         with self.stage(source_file, as_of) as batch:
@@ -51,7 +56,7 @@ class BatchWriter:
         self, source_file: str, as_of: datetime | None = None, ingestion_at: datetime | None = None
     ) -> Iterator["StagedBatch"]:
         """Unless it is committed, the batch leaves nothing behind. Both times are by default the present."""
-        moment = self._last_landing = max(clock.now(), self._last_landing + _TICK)
+        moment = self.next_moment()
         batch_id = f"{moment:{_ID_TIME}}_{secrets.token_hex(3)}"
         batch = StagedBatch(self, batch_id, source_file, ingestion_at or moment, as_of or moment)
         try:

@@ -1,0 +1,48 @@
+"""Files that did not land in their turn: the place that is kept for each, and since when each has waited."""
+
+import json
+from collections.abc import Container
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from prata.support import clock
+
+
+class Delays:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._places: dict[str, tuple[datetime, str | None]] = {}
+        self._since: dict[str, datetime] = {}
+        with suppress(OSError, AttributeError, KeyError, TypeError, ValueError):
+            stored = json.loads(path.read_bytes())
+            self._places = {name: (datetime.fromisoformat(at), only) for name, (at, only) in stored["places"].items()}
+            self._since = {name: datetime.fromisoformat(since) for name, since in stored["waiting"].items()}
+        self._saved = self._text()
+
+    def place(self, name: str, file_hash: str | None) -> datetime | None:
+        at, only = self._places.get(name, (None, None))
+        return at if only in (None, file_hash) else None
+
+    def keep_place(self, name: str, at: datetime, only: str | None) -> None:
+        """With `only`, for the bytes of that hash alone."""
+        self._places[name] = (at, only)
+
+    def waited(self, name: str) -> timedelta:
+        now = clock.now()
+        return now - self._since.setdefault(name, now)
+
+    def keep_only(self, names: Container[str]) -> None:
+        self._places = {name: place for name, place in self._places.items() if name in names}
+        self._since = {name: since for name, since in self._since.items() if name in names}
+
+    def save(self) -> None:
+        if (text := self._text()) != self._saved:
+            with suppress(OSError):  # Where Bronze cannot be written, no later file lands either.
+                staged = self._path.with_suffix(".tmp")
+                staged.write_text(text)
+                staged.replace(self._path)
+                self._saved = text
+
+    def _text(self) -> str:
+        return json.dumps({"places": self._places, "waiting": self._since}, default=str)
