@@ -258,3 +258,20 @@ def test_grown_restored_and_reread_files_in_silver(tmp_path):
 
     scratch.contract(entities | {"reread": entities["reread"] | {"file": {"delimiter": ","}}})
     assert "would be held: data/reread/2026-01-01.csv" in scratch.prata("plan", "fin.reread").stdout
+
+
+def test_a_file_that_is_uploaded_again_under_append_counts_once(bronze):
+    whole = "id,v\n1,a\n2,b\n3,c\n"
+    first = bronze.land(whole)
+    assert not bronze.ingest({"1.csv": "id,v\n"}).landed
+    for start in ("id,v\n1,a\n", "id,v\n1,a\n2"):
+        assert "has shrunk" in bronze.refusal(start)
+    assert bronze.land(whole + "4,d\n").parent_batch_id == first.batch_id
+    assert bronze.land("id,v\n1,a\n5,e\n").parent_batch_id is None
+
+
+def test_a_link_that_leads_nowhere_is_a_delivery_that_cannot_land(bronze):
+    (bronze.root / "data/1.csv").symlink_to(bronze.root / "unmounted/1.csv")
+    result = bronze.ingest({"2.csv": A})
+    assert [(problem.status, "data/1.csv links to" in problem.message) for problem in result.problems] == [(1, True)]
+    assert len(result.landed) == 1

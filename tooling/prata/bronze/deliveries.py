@@ -40,6 +40,8 @@ class Delivery:
     is_read_again: bool = False
     """It keeps the place of the batch that it replaces."""
     keeps_decisions: bool = False
+    follows: Manifest | None = None
+    """The batch of its name, where both would count: the file must not be that one, half written again."""
     joins: Manifest | None = None
     """A batch of the same file, which landed while the one that it extends was missing."""
     place: datetime | None = None
@@ -105,7 +107,8 @@ class Deliveries:
         other = self._folder.changed_into(file.name, file.file_hash) if self._is_incremental and not own else None
         if other and self._is_alike(other, marks):
             return Skipped(file.name, f"it is a copy of {other}", True)
-        return Delivery(marks)
+        counts_twice = own and self._known_by == "bytes_once" and own.batch_id not in self._landed.discarded
+        return Delivery(marks, follows=own if counts_twice else None)
 
     def manifest_fields(self, file: Offer, delivery: Delivery, record_count: int) -> dict[str, Any]:
         """What the batch must say for later landings, and for Silver, to tell its delivery from others."""

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prata.bronze import carried, growth, store
@@ -16,7 +17,7 @@ from prata.bronze.environment import expand_variables
 from prata.bronze.landed import Landed
 from prata.bronze.limits import Unreadable
 from prata.bronze.listing import Changing, Listing, Opened
-from prata.bronze.locations import SourceFile, local_files, present_names, without_credentials
+from prata.bronze.locations import LocalFile, SourceFile, local_files, present_names, without_credentials
 from prata.bronze.manifest import Manifest, reduced_header
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.results import IngestProblem, Outcome, Skipped
@@ -27,6 +28,8 @@ from prata.support import clock
 from prata.support.errors import ExitStatus, PrataError, RetryableError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from prata.bronze.writer import BatchWriter
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -199,6 +202,8 @@ class _Landing:
             self._wait_for(file.name)
             return [Skipped(file.name, "it changed while it was read, and waits for the next run")]
         except FileNotFoundError:
+            if isinstance(file, LocalFile) and Path(file.path).is_symlink():
+                return [IngestProblem(f"{file.name} links to a file that is not there. Restore that, or remove it.")]
             return [Skipped(file.name, "it was moved away while it was read")]
         except Exception as error:  # Damaged bytes can make a parser raise anything, and the other files must land.
             if isinstance(error, store.Unwritable | RetryableError) or getattr(error, "errno", None) in _NO_ROOM:
@@ -263,9 +268,12 @@ class _Landing:
             text_names=_text_names(self._entity),
         )
         with self._writer.stage(offer.name, *delivery.times) as batch:
-            has_header = False
+            has_header, hashes = False, []
+            longer = delivery.follows
+            longer = longer if longer and opened.path.stat().st_size < (longer.source_size or 0) else None
             for records in read_file(opened.path, offer.name, request):
                 batch.add(records)
+                hashes += [records.hashes] if longer else []
                 has_header = True
             size, ends_line = opened.path.stat().st_size, growth.ends_line(opened.path, request.found.get("format"))
             opened.check_unchanged()
@@ -273,6 +281,10 @@ class _Landing:
                 if self._entity.load_type == "full" or delivery.replaces:
                     raise Unreadable("it is empty, without even a header. Have it sent again, or remove it.")
                 return Skipped(offer.name, "it is empty")
+            if longer and not batch.record_count:
+                return Skipped(offer.name, "it has only a header")
+            if longer:
+                self._refuse_if_start_of(longer, hashes, is_cut=ends_line is False and bool(longer.source_ends_line))
             manifest = batch.commit(
                 # Killed in between, a run leaves decisions on a batch that never appears, which have no effect.
                 partial(carried.carry, self._writer, self._landed) if delivery.keeps_decisions else None,
@@ -285,6 +297,15 @@ class _Landing:
         self._line_ends[ends_line] += 1
         self._landed.add(manifest)
         return manifest
+
+    def _refuse_if_start_of(self, batch: Manifest, hashes: Sequence["pa.Array"], is_cut: bool) -> None:
+        from prata.bronze.lookup import starts_with
+
+        if starts_with(store.parts(self._project, self._entity, batch.batch_id), hashes, but_last=is_cut):
+            raise Unreadable(
+                f"it has shrunk to the start of batch {batch.batch_id}, whose records would count twice. If it is being"
+                " written again, run when it is whole. If it is a new delivery, give it another name."
+            )
 
     def _warnings(self, landed: Manifest) -> Iterator[IngestProblem]:
         with_end, without = self._line_ends[True], self._line_ends[False] - 1

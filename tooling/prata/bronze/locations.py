@@ -81,7 +81,12 @@ def local_files(root: Path, pattern: str, outside: Path) -> list[SourceFile]:
         return LocalFile(_name(path.removeprefix(inside) if is_plain else os.path.relpath(path, root)), path)
 
     files = (named(path) for path in found if not path.startswith(excluded))
-    return [file for file in files if not is_passed_over(file.name) and os.path.isfile(file.path)]
+    return [file for file in files if not is_passed_over(file.name) and _is_file(file.path)]
+
+
+def _is_file(path: str) -> bool:
+    """A link that leads nowhere counts, as it stands for a delivery that cannot be read."""
+    return os.path.isfile(path) or (Path(path).is_symlink() and not Path(path).exists())
 
 
 def present_names(stored: Iterable[str], listed: Iterable[str]) -> dict[str, str]:

@@ -1,13 +1,15 @@
 """Single records of a landed batch, by row number."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from prata.bronze import store
 from prata.bronze.manifest import Manifest
+from prata.bronze.parts import HASH_COLUMN
 from prata.contract.model import Entity
 from prata.project import Project
 from prata.support.errors import DataError
@@ -36,6 +38,17 @@ def look_up(
 def rows_of(parts: Iterable[str], row_numbers: Collection[int] | None = None) -> list[dict[str, Any]]:
     """With all their stored columns."""
     return [row for part in parts for row in _rows(part, row_numbers)]
+
+
+def starts_with(parts: Iterable[str], hashes: Sequence[pa.Array], but_last: bool) -> bool:
+    """Whether the batch's first records have these hashes."""
+    stored = []
+    for part in parts:
+        with store.open_part(part) as file:
+            stored += pq.read_table(file, columns=[HASH_COLUMN], use_threads=False)[0].chunks
+    theirs, ours = (pa.chunked_array(each, pa.string()) for each in (stored, hashes))
+    count = len(ours) - but_last
+    return bool(count and theirs[:count].equals(ours[:count]))
 
 
 def _rows(part: str, row_numbers: Collection[int] | None) -> list[dict[str, Any]]:
