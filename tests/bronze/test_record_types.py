@@ -1,6 +1,8 @@
 """Fixed-width files, and files with several kinds of line."""
 
+import io
 import random
+import zipfile
 
 import pytest
 
@@ -131,3 +133,23 @@ def test_an_error_page_is_not_cut_into_fields(bronze):
 
 def test_fixed_records_with_no_line_ends_are_refused(bronze):
     assert "no line ends" in configured(bronze, FIXED).refusal("001Ana     0000050C" * 40)
+
+
+def test_a_line_that_was_joined_or_pushed_along_is_malformed(bronze):
+    whole = "001Ana     0000050C"
+    bad = [whole * 2, "002JoÃ£o    0000050C", "003Jose\u0301    0000050C"]
+    manifest = configured(bronze, FIXED).land("\n".join([*[whole] * 4, "\f" + whole, whole + "obs", *bad, ""]), "1.txt")
+    assert bronze.rows(manifest)[1:] == [*[["001", "Ana", "0000050", "C"]] * 6, *bad]
+
+
+@pytest.mark.parametrize("before", ["", SPED_TEXT])
+def test_sped_cut_between_lines_is_refused(bronze, before):
+    assert "|9999|" in configured(bronze, SPED).refusal(before + SPED_TEXT.partition("|9999|")[0])
+
+
+def test_a_zip_keeps_tables_that_are_named_like_a_licence(bronze):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name in ("a.txt", "licencas.txt", "licencia.csv", "LICENSE", "Licença.txt"):
+            archive.writestr(name, "001Ana     0000050C\n")
+    assert configured(bronze, FIXED).land(packed.getvalue(), "1.zip").record_count == 3

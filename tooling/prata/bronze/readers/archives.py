@@ -26,7 +26,10 @@ _DECOMPRESSORS: dict[str, Callable[[IO[bytes]], io.BufferedIOBase]] = {
     "bzip2": bz2.BZ2File,
     "xz": lzma.LZMAFile,
 }
-_DOCUMENTS = re.compile(r"(read_?me|leia[-_ ]?me|l[ée]e?ame|licen[cs]\w+)(\.\w+)?|.*\.(pdf|docx?|md|html?|png|jpe?g)")
+_DOCUMENTS = re.compile(
+    r"(read_?me|leia[-_ ]?me|l[ée]e?ame)(\.\w+)?|.*\.(pdf|docx?|md|html?|png|jpe?g)"
+    r"|(licen[cs]e|licen[cç]a|licencia)(\.(txt|rtf|rst))?"  # `licencas.csv` is a table of leaves or permits.
+)
 
 
 def check_expansion(size: int, packed_size: int) -> None:

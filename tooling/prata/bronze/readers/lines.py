@@ -26,6 +26,8 @@ _BLANKS = " \t\0\x1a"
 _FIGURES = r"^ *[-+]? *[0-9.,/:-]*[0-9][.,/:-]?$"
 _FOLLOWING_BYTES = bytes(range(0x80, 0xC0))
 _FIRST_BYTES = bytes(range(0x80)).ljust(256, b"\xff")
+_WIDENED = r"[ÂÃ][\x{80}-\x{BF}]|\p{Mn}"
+"""A letter that takes two characters: UTF-8 once read as Latin-1, or an accent apart from its letter."""
 _SPED_END = re.compile(rb"[\r\n]\|9999\|\d+\|")
 
 
@@ -58,7 +60,7 @@ class FixedLines:
         """Blanks may be lost from the end of a line, but no number ends in them."""
         lengths = pc.binary_length(self._narrow)
         shortest = pc.min(lengths).as_py() or 0
-        found = pa.repeat(False, len(lengths))
+        found = self._overlong(lengths, max((parse_span(place).stop for place in columns.values()), default=0))
         for name, place in columns.items():
             span = parse_span(place)
             if shortest >= span.stop:
@@ -69,6 +71,17 @@ class FixedLines:
                 figures = "^[ 0] *[0-9]+$" if reduced_header(name) in self.text_names else _FIGURES
                 found = pc.or_(found, pc.and_(ends_inside, pc.match_substring_regex(self._slice(span), figures)))
         return found
+
+    def _overlong(self, lengths: pa.Array, needed: int) -> pa.Array:
+        """Longer than most, because a line end was lost or a widened letter pushed the fields after it along."""
+        usual = pc.mode(lengths).to_pylist()
+        width = usual[0]["mode"] if usual and usual[0]["count"] > len(lengths) / 2 else 0
+        if not 0 < needed <= width or pc.max(lengths).as_py() == width:
+            return pa.repeat(False, len(lengths))
+        is_multiple = pc.equal(pc.multiply(pc.divide(lengths, width), width), lengths)
+        is_longer = pc.greater(pc.utf8_length(pc.ascii_rtrim(self.texts, _BLANKS)), width)
+        is_widened = pc.and_(pc.greater(lengths, width), pc.match_substring_regex(self.texts, _WIDENED))
+        return pc.or_(pc.and_(is_longer, is_multiple), is_widened)
 
     def only(self, mask: pa.Array) -> "FixedLines":
         if not mask.false_count:
@@ -131,6 +144,8 @@ def whole_lines(path: Path, request: ReadRequest) -> Iterator[tuple[pa.Array, pa
         texts = pa.array(chunk.splitlines(), pa.binary()).view(pa.string())
         if b"\x1a" in chunk or b"\xef\xbb\xbf" in chunk:  # Files joined into one keep each one's marks.
             texts = pc.utf8_trim(texts, "\x1a\ufeff")
+        if b"\f" in chunk:  # A printer's page break takes no place.
+            texts = pc.ascii_ltrim(texts, "\f")
         numbers = pa.arange(first, first + len(texts))
         first += len(texts)
         kept = pc.not_equal(pc.ascii_rtrim(texts, _BLANKS), "")
@@ -170,13 +185,22 @@ def quoted_lines(path: Path, request: ReadRequest, delimiter: str) -> Iterator[L
         yield SplitLines(pa.array(texts), pa.array(numbers), pa.array(cells, pa.list_(pa.string())), pa.array(doubts))
 
 
+def _sped_tail(path: Path) -> tuple[int, bytes]:
+    """Where a SPED file's last bytes start, and those bytes. Any other file has none."""
+    with path.open("rb") as stream:
+        is_sped = stream.read(16).removeprefix(b"\xef\xbb\xbf").startswith(b"|0000|")
+        return stream.seek(max(0, path.stat().st_size - MIB)), stream.read() if is_sped else b""
+
+
+def is_cut_sped(path: Path) -> bool:
+    tail = _sped_tail(path)[1]
+    return bool(tail) and not _SPED_END.search(tail, max(0, tail.rfind(b"\n|0000|")))
+
+
 @contextmanager
 def without_signature(path: Path, scratch: Path | None) -> Iterator[Path]:
     """A signed SPED file ends in binary, which would be taken for lines and mislead the search for its encoding."""
-    with path.open("rb") as stream:
-        is_sped = stream.read(16).removeprefix(b"\xef\xbb\xbf").startswith(b"|0000|")
-        start = stream.seek(max(0, path.stat().st_size - MIB))
-        tail = stream.read() if is_sped else b""
+    start, tail = _sped_tail(path)
     end = max((found.end() for found in _SPED_END.finditer(tail)), default=len(tail))
     if tail[end:].strip()[:1] in (b"", b"|"):
         yield path

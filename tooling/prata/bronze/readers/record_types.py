@@ -39,6 +39,8 @@ def read_typed_lines(path: Path, request: ReadRequest) -> Iterator[Records]:
     layout, sample = _Layout.of(request), _sample(path, request)
     if not sample and not request.settings.skip_lines:
         return
+    if text_lines.is_cut_sped(path):
+        raise Unreadable("it opens as SPED does and lacks the closing `|9999|` line, so it is cut. Have it sent again.")
     delimiter = request.settings.delimiter or max(_DELIMITERS, key=partial(_count_matches, sample, layout.kinds))
     request.found["delimiter"] = delimiter
     read = text_lines.enclosed_lines if text_lines.are_enclosed(sample, delimiter) else text_lines.quoted_lines
