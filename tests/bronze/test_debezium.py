@@ -136,6 +136,17 @@ def test_flattened_events_are_refused(events):
     assert "`file.format: jsonl`" in events.refusal(lines({"id": 1, "__op": "c"}))
 
 
+@pytest.mark.parametrize("op", "cudt")
+def test_events_of_two_tables_are_refused(events, op):
+    content = lines(event("c", {"id": 1}, table="clientes"), None, event(op, {"id": 1}, {"id": 1}, table="pedidos"))
+    assert "line 3 is an event of the table 'pedidos', and those before it are of 'clientes'" in events.refusal(content)
+
+
+def test_the_shards_of_a_table_may_share_a_file(events):
+    sources = [{"db": "a", "table": "clientes"}, {"db": "b", "table": "clientes"}, {"table": None}]
+    assert events.land(lines(*(event("c", {"id": 1}, **source) for source in sources))).record_count == 3
+
+
 def test_a_file_of_tombstones_is_an_empty_batch(events):
     manifest = events.land("null\nnull\n")
     assert (manifest.record_count, manifest.columns) == (0, ())

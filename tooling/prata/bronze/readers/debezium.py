@@ -42,6 +42,7 @@ class _Events:
         self.headers: list[str] = []
         self._request = request
         self._positions: dict[str, int] = {}
+        self._table: str | None = None
 
     def rows(self, values: Iterable[Value]) -> Iterator[Row]:
         first_stray = None
@@ -54,6 +55,7 @@ class _Events:
             elif _is_notice(event):
                 self._request.count("notices")
             elif _is_change(event):
+                self._check_table(event.get("source"), line)
                 try:
                     yield self._row(event, wrapper.get("schema"), text, line)
                 except RecursionError:
@@ -65,6 +67,18 @@ class _Events:
             raise Unreadable(
                 f"it has no Debezium event: line {first_stray:,} is not JSON with an `op`, and a row in `after` or"
                 " `before`. For events that were already flattened, set `file.format: jsonl`."
+            )
+
+    def _check_table(self, source: object, line: int) -> None:
+        """By its name alone, as the shards of one table differ in their database or schema."""
+        table = source.get("table") if isinstance(source, dict) else None
+        if not table or not isinstance(table, str):
+            return
+        self._table = self._table or table
+        if table != self._table:
+            raise Unreadable(
+                f"line {line:,} is an event of the table {table!r}, and those before it are of {self._table!r}. One"
+                " would overwrite or delete the other's rows. Deliver each table's events in files of their own."
             )
 
     def _row(self, event: dict[str, Any], schema: object, text: str, line: int) -> Row:
