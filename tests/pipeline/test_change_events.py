@@ -62,10 +62,12 @@ def project(tmp_path_factory):
         "rules": [{"name": "has_n", "expect": "n is not null", "on_fail": "warn"}],
     }
     history = PARTIAL | {"write_strategy": "scd2", "track_columns": ["nome", "saldo"]}
+    history["columns"] = {"nome": {"pattern": "[A-Za-z ]+"}}
     project.contract({"whole": WHOLE, "partial": PARTIAL, "history": history, "defaulted": defaulted})
     for entity in ("whole", "partial", "history"):
         project.deliver(entity, *FIRST, name="1.jsonl")
     project.deliver("whole", event(8, "u", id=3, nome="Bia"), '{"op": "t", "source": {"ts_ms": 1}}', name="2.jsonl")
+    project.deliver("history", event(0, "c", id=5, nome="R2", saldo=None, dia=None), name="0.jsonl")
     project.deliver("defaulted", "id;uf;n", "1;SP;5")
     project.deliver("defaulted", "id;uf;n", "1; ;NULL")
     project.prata("generate")
@@ -123,6 +125,13 @@ def test_without_partial_updates_the_placeholder_is_invalid(project):
     assert "partial_updates" in project.value(
         "select erro_detectado from quarantine.records where entity = 'whole' and source_row_number = 2"
     )
+
+
+def test_a_column_that_inherits_does_not_blame_the_placeholder(project):
+    said = project.value(
+        "select erro_detectado from quarantine.records where entity = 'history' and campo_com_erro = 'nome'"
+    )
+    assert said == "nome has a value that is not allowed by columns.nome.pattern."
 
 
 def test_a_truncate_holds_its_batch(project):

@@ -59,14 +59,16 @@
     {% endset %}
     {% do own.update({part: sql}) %}
   {% endfor %}
-  {% set faults = [own] %}
+  {% set faults, inheriting = [own], prata_inheriting_columns(entity) %}
   {% for column in columns %}
     {% set rule = "case when _errors not in ('" ~ whole | join("', '") ~ "') then nullif(split_part(_errors, ',', "
       ~ loop.index ~ "), '') end" %}
     {% set reason = "split_part(%s, ':', 1)" % rule if column.transform_errors else rule %}
+    {#- Where Debezium's placeholder inherits, it is never the fault. #}
+    {% set reading = dict(entity.reading, is_debezium=false) if column.name in inheriting else entity.reading %}
     {% do faults.append({
       'rule': reason, 'column': prata_literal(column.name),
-      'message': prata_with_transform_errors(column, rule, prata_error_sentence(column, entity.reading, reason)),
+      'message': prata_with_transform_errors(column, rule, prata_error_sentence(column, reading, reason)),
     }) %}
   {% endfor %}
   {% do return(faults + prata_rule_faults(entity, columns)) %}
