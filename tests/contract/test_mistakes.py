@@ -10,6 +10,7 @@ from prata.support.errors import UsageError
 from support.contract_texts import EVERY_KEY, FIRST_LINE, HEAD, MAIN, RELATIONAL, parse, with_keys
 
 TYPES = "data_types: {id: string, n: integer, dia: date, ok: boolean}"
+PARTIAL = f"{TYPES}\nprimary_key: [id]\npartial_updates: true"
 
 
 @pytest.mark.parametrize(
@@ -117,6 +118,8 @@ def test_types_from_other_languages(written, says):
             "deduplication: {order_by: [dia desc]}",
             "may lose to the row that it deletes",
         ),
+        (f"{PARTIAL}\nrules: [{{name: r, expect: ok or n > 0}}]", "may break it unnoticed"),
+        (f"{PARTIAL}\nrules: [{{name: r, expect: n > 0, on_fail: warn}}]", "a row that inherits `n`"),
     ],
 )
 def test_warnings_leave_the_entity_in(keys, says):
@@ -124,6 +127,19 @@ def test_warnings_leave_the_entity_in(keys, says):
     (warning,) = contracts.problems
     assert says in warning.message
     assert len(contracts.entities) == 1
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "rules: [{name: r, expect: n > 0}]",
+        "rules: [{name: r, expect: length(id) > 0, on_fail: warn}]",
+        "rules: [{name: r, expect: sum(n) > count(id), on_fail: hold}]",
+        "rules: [{name: r, expect: ok or n > 0}]\nchecks: [{failed rows: {name: r, fail condition: not ok and n < 1}}]",
+    ],
+)
+def test_rules_that_inheritance_cannot_get_past_have_no_warning(keys):
+    assert not parse(with_keys(f"{PARTIAL}\n{keys}")).problems
 
 
 def test_both_layers_report_at_once_and_spare_the_other_entities():

@@ -1,7 +1,10 @@
 """The conditions on an entity of change events: `partial_updates`, and `file.format: debezium`."""
 
+import re
+
 from prata.contract.document import Fields
 from prata.contract.findings import Findings
+from prata.contract.literals import sql_words
 from prata.contract.model import Rules, Strategy
 
 
@@ -34,3 +37,19 @@ def _check_partial_updates(entity: Fields, rules: Rules, findings: Findings) -> 
                 f"under `partial_updates` an event may leave `{name}` out: only the key and the order can be required."
             )
             findings.error(name.place, f"{message} Take it out, and add the check `missing_count({name}) = 0`.")
+    _check_rules_on_parts(entity, rules, own, findings)
+
+
+def _check_rules_on_parts(entity: Fields, rules: Rules, own: set[str], findings: Findings) -> None:
+    """A row may break a rule that each of its events meets, or lose its warning. A check on its columns sees that."""
+    checks = [set(re.findall(r"\w+", str(check).lower())) for check in entity.get("checks") or ()]
+    for rule in rules.business_rules:
+        read = [column.name for column in rules.columns if column.name.lower() in sql_words(rule.expect)]
+        inherited = next((name for name in read if name not in own), None)
+        is_exposed = rule.on_fail == "warn" or (rule.on_fail == "quarantine" and len(read) > 1)
+        if inherited and is_exposed and not any(words.issuperset(map(str.lower, read)) for words in checks):
+            findings.warn(
+                entity.at("rules"),
+                f"the rule `{rule.name}` sees an event as it came, so a row that inherits `{inherited}` may break it"
+                " unnoticed. Add a `failed rows` check, with the rule's opposite as its `fail condition`.",
+            )
