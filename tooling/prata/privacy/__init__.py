@@ -1,0 +1,1 @@
+"""Erasure and expiry, down to the bytes."""
