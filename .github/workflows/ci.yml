@@ -20,4 +20,5 @@ jobs:
           go-version: stable
           cache: false
       - run: go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.7
+      - run: go install github.com/minio/minio@RELEASE.2025-01-20T14-49-07Z
       - run: bash .ci/run
