@@ -28,8 +28,8 @@ CONTRACT = {
 _TABLES = ("fin.contas", "control.shadow__fin__contas", "fin.saldos", "quarantine.records", "control.batches")
 _TABLES += ("control.entities", "control.promotion")
 _BOOKKEEPING = ("_metadata_is_reprocess", "_metadata_processed_at", "processed_at", "data_processamento")
-# Batch ids end in random digits, so these hashes of them differ from one landing to the next.
-_VARYING = (*_BOOKKEEPING, "quarantine_id", "role", "fingerprint")
+# Batch ids end in random digits, so these hashes of them, and of files' times, differ from one landing to the next.
+_VARYING = (*_BOOKKEEPING, "quarantine_id", "role", "fingerprint", "bronze_signature")
 _FIRST_RUN, _SECOND_RUN = "2026-02-01T00:00:00", "2026-02-02T00:00:00"
 _PATIENCE_SECONDS = 600
 
