@@ -207,6 +207,11 @@ class Entity:
         return f"bronze.{self.bronze_schema}.{self.name}"
 
     @property
+    def bronze_folder(self) -> str:
+        """Where its batches are, from Bronze's root."""
+        return f"{self.bronze_schema}/{self.name}"
+
+    @property
     def columns(self) -> tuple[Column, ...]:
         """Empty for an entity that stops at Bronze."""
         return self.rules.columns if self.rules else ()
