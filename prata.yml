@@ -8,6 +8,7 @@ timezone: "America/Sao_Paulo"
 # memory_limit: 4GB   # for DuckDB; PRATA_MEMORY_LIMIT overrides it
 # threads: 4          # for DuckDB; PRATA_THREADS overrides it
 
-# Bronze's root for each dbt target; the default is warehouse/bronze.
+# `dev` lands in warehouse/bronze, and any other dbt target in warehouse/bronze_<target>, unless it names a root.
+bronze_per_target: true
 # targets:
 #   dev: {bronze_root: /srv/production/bronze, bronze_read_only: true}

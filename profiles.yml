@@ -8,7 +8,7 @@ prata_example:
       settings:
         autoinstall_known_extensions: false  # List under `extensions` those that you want downloaded.
       plugins:
-        - module: prata.warehouse.folder_plugin  # Makes warehouse/ where it is missing.
+        - module: prata.warehouse.folder_plugin  # Makes a missing folder, and a file that DuckDB 1.4 opens.
       retries:
         connect_attempts: 9  # Plain dbt waits about eight minutes for another program to let go of the file.
 

@@ -106,6 +106,8 @@ ENTITIES = STRATEGIES | {"cells": _VALUES, "stated": _STATED, "summer": _SUMMER,
 
 
 def on_target(project, target):
+    """On the same Bronze."""
+    project.write("prata.yml", project.read("prata.yml").replace("bronze_per_target: true", "bronze_per_target: false"))
     return ScratchProject(project.root, project.env | {"PRATA_TARGET": target})
 
 

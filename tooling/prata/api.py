@@ -51,10 +51,11 @@ def validate(project: Project) -> Contracts:
 
 def _validate_for_loading(project: Project) -> Contracts:
     """Without the tests' fixtures, which need not be deployed."""
+    from prata.operate.shared_bronze import shared_bronze_problems
     from prata.quality.lint import check_problems
 
     contracts = load_project_contracts(project)
-    problems = (*contracts.problems, *check_problems(project, contracts.entities))
+    problems = (*contracts.problems, *check_problems(project, contracts.entities), *shared_bronze_problems(project))
     return Contracts(contracts.entities, tuple(sorted(problems, key=lambda problem: problem.place)))
 
 
@@ -68,8 +69,11 @@ def generate(project: Project, check: bool = False) -> "Generation":
 def ingest(project: Project, select: Sequence[str] = ()) -> "tuple[IngestResult, ...]":
     """Lands what is new in Bronze, for the entities or domains selected (by default, all)."""
     from prata.operate.ingest import ingest_alone
+    from prata.operate.shared_bronze import shared_bronze_problems
 
     entities = selected_entities(project)
+    for warning in shared_bronze_problems(project):
+        project.progress(str(warning))
     return ingest_alone(project, entities, select_entities(entities, select))
 
 

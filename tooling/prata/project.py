@@ -16,6 +16,8 @@ from prata.settings import SETTINGS_FILE, Settings, TargetSettings, read_setting
 from prata.support.errors import UsageError
 
 DEFAULT_LOCK_TIMEOUT = 300.0
+NEW_FILE_CONFIG = {"storage_compatibility_version": "v1.4.0"}
+"""BI drivers lag behind DuckDB. A file that exists keeps the format that it has."""
 
 
 def _say_nothing(_: str) -> None:
@@ -87,16 +89,18 @@ class Project:
 
     @property
     def bronze_root(self) -> Path:
-        return self.root / Path(os.environ.get("PRATA_BRONZE_ROOT") or self.target_settings.bronze_root).expanduser()
+        written = os.environ.get("PRATA_BRONZE_ROOT") or self.settings.bronze_root_of(self.target)
+        return self.root / Path(written).expanduser()
 
     @property
     def duckdb_config(self) -> dict[str, Any]:
-        """For every DuckDB that prata opens: its limits, and no download that nobody asked for."""
+        """For every DuckDB that prata opens: its limits, new files' format, and no download that nobody asked for."""
         limits = {
             "memory_limit": os.environ.get("PRATA_MEMORY_LIMIT") or self.settings.memory_limit,
             "threads": os.environ.get("PRATA_THREADS") or self.settings.threads,
         }
-        return {name: value for name, value in limits.items() if value} | {"autoinstall_known_extensions": False}
+        always = {"autoinstall_known_extensions": False, **NEW_FILE_CONFIG}
+        return {name: value for name, value in limits.items() if value} | always
 
 
 def dbt_variable(name: str) -> str | None:

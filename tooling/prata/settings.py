@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import yaml
 
@@ -23,6 +24,7 @@ from prata.support.errors import UsageError
 
 FORMAT_VERSION = 1
 DEFAULT_BRONZE_ROOT = "warehouse/bronze"
+FIRST_TARGET = "dev"
 _COUNT = matching(r"[1-9][0-9]{0,3}\Z", "count", int)
 _URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]+):[/:]")  # One letter is a drive.
 _SIZE = matching(r"(?i)(?=[0.]*[1-9])[0-9]+(\.[0-9]+)? ?[KMGT]i?B\Z", "size")
@@ -30,7 +32,7 @@ _SIZE = matching(r"(?i)(?=[0.]*[1-9])[0-9]+(\.[0-9]+)? ?[KMGT]i?B\Z", "size")
 
 @dataclass(frozen=True)
 class TargetSettings:
-    bronze_root: str = key(text(filled=True), "a folder", DEFAULT_BRONZE_ROOT)
+    bronze_root: str | None = key(text(filled=True), "a folder")
     bronze_read_only: bool = key(FLAG, "true or false")
 
 
@@ -44,9 +46,18 @@ class Settings:
     memory_limit: str | None = key(_SIZE, "a size like 2GB or 512MB")
     threads: int | None = key(_COUNT, "a whole number from 1 to 9999")
     max_age: str = key(matching(r"([0-9]{1,9} *[wdhms] *)+\Z", "age"), "a length of time like 24h or 2d", "24h")
+    bronze_per_target: bool | None = key(FLAG, "true or false", None)
     targets: Mapping[str, TargetSettings] = key(
         map_of(optional(section("target", TargetSettings))), "a `name:` for each target, with its settings under it"
     )
+
+    def bronze_root_of(self, target: str) -> str:
+        """As it is written. `bronze_root_expression` says the same in Jinja, for plain dbt."""
+        if named := self.targets.get(target, TargetSettings()).bronze_root:
+            return named
+        if self.bronze_per_target and target != FIRST_TARGET:
+            return f"{DEFAULT_BRONZE_ROOT}_{quote(target, safe='')}"
+        return DEFAULT_BRONZE_ROOT
 
 
 def read_settings(path: Path) -> Settings:
@@ -65,7 +76,7 @@ def read_settings(path: Path) -> Settings:
     refuse_errors(findings)
     _refuse_url("The environment variable PRATA_BRONZE_ROOT", os.environ.get("PRATA_BRONZE_ROOT", ""))
     for name, target in settings.targets.items():
-        _refuse_url(f"{path}: `bronze_root` of the target `{name}`", target.bronze_root)
+        _refuse_url(f"{path}: `bronze_root` of the target `{name}`", target.bronze_root or "")
     return settings
 
 

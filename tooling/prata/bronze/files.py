@@ -24,6 +24,7 @@ from prata.bronze.results import IngestProblem, Outcome, Skipped
 from prata.contract.durations import format_duration, parse_duration
 from prata.contract.model import Entity, FileSource
 from prata.project import Project
+from prata.settings import DEFAULT_BRONZE_ROOT
 from prata.support import clock
 from prata.support.errors import ExitStatus, PrataError, RetryableError
 
@@ -41,7 +42,8 @@ def source_files(project: Project, entity: Entity, source: FileSource) -> list[S
         from prata.bronze.remote import remote_files
 
         return remote_files(pattern, entity, store.scratch_folder(project, entity))
-    return local_files(project.root, pattern, outside=project.bronze_root)
+    of_other_targets = project.root.glob(f"{DEFAULT_BRONZE_ROOT}*") if project.settings.bronze_per_target else ()
+    return local_files(project.root, pattern, outside=[project.bronze_root, *of_other_targets])
 
 
 def land_files(

@@ -66,13 +66,13 @@ class LocalFile:
         yield Path(self.path)
 
 
-def local_files(root: Path, pattern: str, outside: Path) -> list[SourceFile]:
-    """`**` goes into folders, and a folder stands for the files in it. Nothing in the folder `outside` is taken."""
+def local_files(root: Path, pattern: str, outside: Iterable[Path]) -> list[SourceFile]:
+    """`**` goes into folders, and a folder stands for the files in it. Nothing in the folders `outside` is taken."""
     pattern = os.path.expanduser(pattern)
     if (root / pattern).exists():
         pattern = glob.escape(pattern) + ("/*" if (root / pattern).is_dir() else "")
     # Paths stay text: with thousands of old files, making a Path of each costs more than all the rest.
-    inside, excluded = os.path.join(root, ""), os.path.join(outside, "")
+    inside, excluded = os.path.join(root, ""), tuple(os.path.join(folder, "") for folder in outside)
     found = {os.path.normpath(os.path.join(inside, item)) for item in glob.glob(pattern, root_dir=root, recursive=True)}
     is_absolute = Path(pattern).is_absolute()
 

@@ -6,7 +6,7 @@ from typing import Any
 from prata.contract.model import OWNER_TAG, Column, Entity, Rules, Strategy, Tags
 from prata.generate.models import QUARANTINE_MODEL, source_name
 from prata.generate.quoting import dbt_yaml, inert, jinja_literal
-from prata.settings import DEFAULT_BRONZE_ROOT, Settings
+from prata.settings import DEFAULT_BRONZE_ROOT, FIRST_TARGET, Settings
 
 _QUARANTINE_DESCRIPTION = "Each rejected record and each held batch, with its reason."
 
@@ -26,10 +26,12 @@ def _described(name: str, description: str, config: dict[str, Any]) -> dict[str,
 
 
 def bronze_root_expression(settings: Settings) -> str:
-    """Jinja for the root of the target in use."""
-    roots = {name: target.bronze_root for name, target in settings.targets.items()}
-    roots = {name: root for name, root in roots.items() if root != DEFAULT_BRONZE_ROOT}
+    """Jinja for the root of the target in use, which prata.yml need not know."""
+    roots = {name: target.bronze_root for name, target in settings.targets.items() if target.bronze_root}
     default = jinja_literal(DEFAULT_BRONZE_ROOT)
+    if settings.bronze_per_target:
+        roots = {FIRST_TARGET: DEFAULT_BRONZE_ROOT} | roots
+        default = f"'{DEFAULT_BRONZE_ROOT}_' ~ target.name | urlencode | replace('/', '%2F')"
     configured = f"{jinja_literal(roots)}.get(target.name, {default})" if roots else default
     return f"(env_var('PRATA_BRONZE_ROOT', '') or {configured})"
 

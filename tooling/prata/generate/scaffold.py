@@ -14,7 +14,7 @@ from prata.contract.naming import snake_case
 from prata.generate.checks import SODA_CONFIGURATION
 from prata.generate.files import dbt_folder, generate_files
 from prata.project import Project, open_project
-from prata.settings import SETTINGS_FILE
+from prata.settings import DEFAULT_BRONZE_ROOT, SETTINGS_FILE
 from prata.support import packaged
 from prata.support.errors import UsageError
 
@@ -57,8 +57,12 @@ def init_project(root: Path, locale: str | None = None, timezone: str | None = N
     name = "_".join(re.findall("[a-z0-9]+", snake_case(root.name)))
     # A project named as dbt's own packages, or as a folder of models, would confuse dbt's selectors and dispatch.
     values = {"name": f"prata_{name}".rstrip("_"), "locale": locale, "timezone": timezone or "UTC"}
+    has_bronze = (root / DEFAULT_BRONZE_ROOT).exists()  # Any target may have landed there, and must still find it.
     templates = _TEMPLATES | ({} if (root / "dbt_project.yml").exists() else {"profiles.yml": "profiles.yml"})
-    files = {path: _JINJA.get_template(f"{template}.j2").render(values) for path, template in templates.items()}
+    files = {
+        path: _JINJA.get_template(f"{template}.j2").render(values, has_bronze=has_bronze)
+        for path, template in templates.items()
+    }
     files |= {"configuration.yml": SODA_CONFIGURATION, "contracts/.gitkeep": "", "warehouse/.gitkeep": ""}
     had_settings = (root / SETTINGS_FILE).exists()
     added = [path for path, text in files.items() if _add(root / path, text.encode())]
