@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -66,8 +67,13 @@ class ScratchProject:
 
     @classmethod
     def init(cls, root, locale="pt_BR", timezone=None, example=False, env=None):
+        """In English, whatever the locale."""
         init_project(Path(root), locale, timezone, example)
-        return cls(root, env)
+        return cls(root, env).speaking("en")
+
+    def speaking(self, language):
+        self.write("prata.yml", re.sub("(?m)^language: .*", f"language: {language}", self.read("prata.yml")))
+        return self
 
     @property
     def project(self):

@@ -12,8 +12,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from prata.contract.locales import check_locale
 from prata.settings import SETTINGS_FILE, Settings, TargetSettings, read_settings, read_yaml_map
 from prata.support.errors import UsageError
+from prata.support.language import Language
 
 DEFAULT_LOCK_TIMEOUT = 300.0
 NEW_FILE_CONFIG = {"storage_compatibility_version": "v1.4.0"}
@@ -33,6 +35,11 @@ class Project:
     progress: Callable[[str], None] = _say_nothing
     """Told what is going on, and what is being waited for."""
     chosen_profile: str | None = None
+
+    @property
+    def language(self) -> Language:
+        """That of the data's owners."""
+        return Language(self.settings.language, self.settings.locale and check_locale(self.settings.locale))
 
     @cached_property
     def dbt_project(self) -> dict[str, Any]:

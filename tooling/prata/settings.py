@@ -14,13 +14,14 @@ from prata.contract.document import Fields, UnreadableYaml, read_document
 from prata.contract.findings import Findings
 from prata.contract.keys.config import SETTINGS_FILE as SETTINGS_FILE
 from prata.contract.keys.declaration import key, keys_of, read_keys, section
-from prata.contract.keys.shapes import FLAG, map_of, matching, optional, text
+from prata.contract.keys.shapes import FLAG, choice, map_of, matching, optional, text
 from prata.contract.problems import Place, refuse_errors
 from prata.contract.schemas import yamale_text
 from prata.contract.structure import Fault, find_faults
 from prata.contract.suggest import suggestion
 from prata.contract.validators import make_schema
 from prata.support.errors import UsageError
+from prata.support.language import LANGUAGES
 
 FORMAT_VERSION = 1
 DEFAULT_BRONZE_ROOT = "warehouse/bronze"
@@ -42,6 +43,7 @@ class Settings:
 
     format_version: int = key(_COUNT, str(FORMAT_VERSION), FORMAT_VERSION)
     locale: str | None = key(text(filled=True), 'a locale like "pt_BR"')
+    language: str = key(choice(*LANGUAGES), f"one of {', '.join(LANGUAGES)}", "en")
     timezone: str = key(text(filled=True), 'a time zone like "America/Sao_Paulo"', "UTC")
     memory_limit: str | None = key(_SIZE, "a size like 2GB or 512MB")
     threads: int | None = key(_COUNT, "a whole number from 1 to 9999")

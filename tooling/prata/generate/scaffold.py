@@ -17,6 +17,7 @@ from prata.project import Project, open_project
 from prata.settings import DEFAULT_BRONZE_ROOT, SETTINGS_FILE
 from prata.support import packaged
 from prata.support.errors import UsageError
+from prata.support.language import LANGUAGES
 
 _TEMPLATES = {
     "dbt_project.yml": "dbt_project.yml",
@@ -58,6 +59,7 @@ def init_project(root: Path, locale: str | None = None, timezone: str | None = N
     # A project named as dbt's own packages, or as a folder of models, would confuse dbt's selectors and dispatch.
     values = {"name": f"prata_{name}".rstrip("_"), "locale": locale, "timezone": timezone or "UTC"}
     has_bronze = (root / DEFAULT_BRONZE_ROOT).exists()  # Any target may have landed there, and must still find it.
+    values["language"] = next((code for code in LANGUAGES if code == (locale or "").partition("_")[0]), "en")
     templates = _TEMPLATES | ({} if (root / "dbt_project.yml").exists() else {"profiles.yml": "profiles.yml"})
     files = {
         path: _JINJA.get_template(f"{template}.j2").render(values, has_bronze=has_bronze)
@@ -81,7 +83,7 @@ def init_project(root: Path, locale: str | None = None, timezone: str | None = N
     else:
         generate_files(project, contracts.entities)
     if had_settings and (locale or timezone):
-        advice.append(f"{SETTINGS_FILE} was already there: set `locale` and `timezone` in it.")
+        advice.append(f"{SETTINGS_FILE} was already there: set `locale`, `language` and `timezone` in it.")
     return Scaffold(root, tuple(added), tuple(advice))
 
 
