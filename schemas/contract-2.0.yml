@@ -38,6 +38,8 @@ entity:
   freshness: include('freshness', required=False)
   checks: list(str(min=1), map(), required=False)
   serve: bool(required=False)
+  on_erase: enum('delete', 'blank', required=False)
+  retention: include('retention', required=False)
   tests: list(include('test'), required=False)
   name: str(min=1)
   path: str(min=1, required=False)
@@ -88,6 +90,7 @@ column:
   transform: str(min=1, required=False)
   may_be_absent: bool(required=False)
   references: str(required=False)
+  subject: str(min=1, required=False)
 deduplication:
   keys: any(list(str()), str(), required=False)
   order_by: any(list(str()), str(), required=False)
@@ -99,6 +102,9 @@ rule:
 freshness:
   column: str(required=False)
   max_age: str()
+retention:
+  max_age: str()
+  column: str(required=False)
 test:
   name: str(min=1)
   given: any(list(str(min=1)), str(min=1))
@@ -134,6 +140,8 @@ flat_file:
   freshness: include('freshness', required=False)
   checks: list(str(min=1), map(), required=False)
   serve: bool(required=False)
+  on_erase: enum('delete', 'blank', required=False)
+  retention: include('retention', required=False)
   tests: list(include('test'), required=False)
   domain: str(required=False)
   entity: str(required=False)

@@ -22,7 +22,7 @@
   {% set measures = {
     'duplicate_keys': key and prata_repeated_keys_sql(counted, key | unique | list, '_metadata_is_current' if entity.keeps_history else 'true'),
     'rows_without_metadata': prata_rows_with_nulls_sql(entity.table, metadata),
-    'rows_breaking_contract': required and prata_rows_with_nulls_sql(entity.table, required, unless),
+    'rows_breaking_contract': required and prata_rows_with_nulls_sql(entity.table, required, unless, entity.get('has_blanks')),
   } %}
   {% set sql %}
     select
@@ -41,8 +41,8 @@
   select count(*) as copies from {{ table }} where {{ condition }} group by {{ prata_names(key) }} having count(*) > 1
 {% endmacro %}
 
-{% macro prata_rows_with_nulls_sql(table, columns, unless=none) %}
+{% macro prata_rows_with_nulls_sql(table, columns, unless=none, may_be_blanked=false) %}
   select _metadata_batch_id, _metadata_row_number from {{ table }}
   where ({% for name in columns %}{{ adapter.quote(name) }} is null{{ ' or ' if not loop.last }}{% endfor %})
-    {{ ' and not ' ~ unless if unless }}
+    {{ ' and not ' ~ unless if unless }}{{ ' and not ' ~ prata_is_blanked() if may_be_blanked }}
 {% endmacro %}

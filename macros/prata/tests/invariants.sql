@@ -4,8 +4,8 @@
   {{ prata_repeated_keys_sql(model, key) }}
 {% endtest %}
 
-{% test prata_required_values(model, columns, unless=none) %}
-  {{ prata_rows_with_nulls_sql(model, columns, unless) }}
+{% test prata_required_values(model, columns, unless=none, may_be_blanked=false) %}
+  {{ prata_rows_with_nulls_sql(model, columns, unless, may_be_blanked) }}
 {% endtest %}
 
 {% test prata_one_current_row(model, key) %}

@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 
 from prata.contract.columns import read_tags
 from prata.contract.document import Fields, as_list_entry, as_plain
+from prata.contract.erasure import check_erasure
 from prata.contract.expectations import check_tests
 from prata.contract.findings import Findings
 from prata.contract.identity import Identity
@@ -74,6 +75,7 @@ def read_entity(fields: Fields, config: Fields, identity: Identity, outer: Inher
         source_details=as_plain(config.section("source_system")),
     )
     _check_freshness(entity, fields, findings)
+    check_erasure(entity, fields, findings)
     check_tests(entity, fields, findings)
     return entity
 

@@ -13,7 +13,7 @@ _FLAT_FILE = re.compile(r"\.(csv|tsv|xlsx?|dbf)(\.gz)?$", re.IGNORECASE)
 def follow_headers(columns: Sequence[Column], inherited: Tags, path: str | None) -> tuple[Column, ...]:
     """Tags each column that reads a personal header, so that whatever reads a column's tags gets the same answer."""
     may_nest = path is not None and not _FLAT_FILE.search(path)
-    personal = {column.name for column in columns if is_pii(column.tags)}
+    personal = {column.name for column in columns if column.subject or is_pii(column.tags)}
     found = personal
     while found:
         headers = {header for column in columns if column.name in found for header in column.reduced_headers}

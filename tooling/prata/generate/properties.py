@@ -70,8 +70,11 @@ def _tests(entity: Entity, rules: Rules) -> Iterator[tuple[str, str, dict[str, A
     yield "prata_no_held_batch", "validez", identity
     yield "prata_counts_reconcile", "consistencia", identity
     if required := [column.name for column in rules.columns if column.required]:
-        keeps_tombstones = {"unless": "_metadata_is_deleted"} if rules.strategy is Strategy.VERSIONED_APPEND else {}
-        yield "prata_required_values", "completitud", {"columns": required} | keeps_tombstones
+        exempt: dict[str, Any] = (
+            {"unless": "_metadata_is_deleted"} if rules.strategy is Strategy.VERSIONED_APPEND else {}
+        )
+        exempt |= {"may_be_blanked": True} if entity.subjects or entity.retention else {}
+        yield "prata_required_values", "completitud", {"columns": required} | exempt
     if rules.strategy.keeps_history:
         yield "prata_one_current_row", "unicidad", {"key": list(rules.keys)}
         yield "prata_no_overlap", "consistencia", {"key": list(rules.keys)}

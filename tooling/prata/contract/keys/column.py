@@ -112,6 +112,12 @@ class Column:
     references: str | None = key(
         text(str.strip), "domain.entity.column: a check that each value is found there.", shapes=False, breaking=False
     )
+    subject: str | None = key(
+        text(str.strip, filled=True),
+        "Whom the value identifies, under any name, such as cpf. `prata erase NAME VALUE` finds the person by it.",
+        shapes=False,
+        breaking=False,
+    )
 
     @property
     def headers(self) -> tuple[str, ...]:

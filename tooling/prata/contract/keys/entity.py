@@ -7,7 +7,7 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import Literal
 
-from prata.contract.durations import parse_duration
+from prata.contract.durations import check_age, parse_duration
 from prata.contract.keys.business_rule import BusinessRule, is_breaking
 from prata.contract.keys.column import NULL_VALUES, Column
 from prata.contract.keys.config import DESCRIPTION, LOCALE, OWNER_TAG, TAGS, TIMEZONE, Tags
@@ -58,6 +58,12 @@ class Check:
 class Freshness:
     column: str | None = key(text(), "A date or timestamp column. Without it, the age is that of the last delivery.")
     max_age: timedelta = key(text(parse_duration), "A length of time, like 24h or 2d.", required=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retention:
+    max_age: str = key(text(check_age), "How long a record is kept, like 5y, 18mo or 90d.", required=True)
+    column: str = key(text(), "The date or timestamp that gives its age. Default: _metadata_as_of.", "_metadata_as_of")
 
 
 @dataclass(frozen=True)
@@ -183,6 +189,21 @@ class Entity:
         breaking=lambda old, _: old.serve,
         without_columns="warning",
     )
+    on_erase: Literal["delete", "blank"] = key(
+        choice("delete", "blank"),
+        "delete (default) removes an erased person's records. blank keeps them, without their personal cells.",
+        "delete",
+        shapes=False,
+        breaking=False,
+        without_columns="error",
+    )
+    retention: Retention | None = key(
+        section("retention", Retention),
+        "Which records `prata expire` removes.",
+        shapes=False,
+        breaking=lambda _, new: new.retention is not None,
+        without_columns="error",
+    )
     tests: tuple[ContractTest, ...] = key(
         list_of(section("test", ContractTest)),
         "Files to land, and what the table must then hold. `prata test` runs them.",
@@ -215,6 +236,10 @@ class Entity:
     def columns(self) -> tuple[Column, ...]:
         """Empty for an entity that stops at Bronze."""
         return self.rules.columns if self.rules else ()
+
+    @property
+    def subjects(self) -> frozenset[str]:
+        return frozenset(column.subject for column in self.columns if column.subject)
 
     @property
     def owner(self) -> str | None:

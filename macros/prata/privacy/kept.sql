@@ -1,0 +1,1 @@
+{% macro prata_is_blanked() %}{% do return("coalesce(_metadata_source_record_hash = 'blanked', false)") %}{% endmacro %}
