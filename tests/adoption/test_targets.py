@@ -58,6 +58,14 @@ def test_a_new_file_has_the_format_of_duckdb_1_4_whoever_makes_it(project):
         assert storage_version(project.root / "warehouse" / name) == "v1.4.0+"
 
 
+def test_ingest_makes_the_file_for_a_target_without_the_plugin(tmp_path):
+    project = ScratchProject.init(tmp_path)
+    bare = "  outputs:\n    bare: {type: duckdb, path: bare.duckdb}\n"
+    project.write("profiles.yml", project.read("profiles.yml").replace("  outputs:\n", bare))
+    project.prata("ingest", "--target", "bare")
+    assert storage_version(tmp_path / "bare.duckdb") == "v1.4.0+"
+
+
 @pytest.mark.parametrize(
     ("settings", "root", "warns"),
     [

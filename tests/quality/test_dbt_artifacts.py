@@ -1,11 +1,14 @@
 """dbt's artifacts, from real dbt, in a project with models of the user's own. The last test changes it."""
 
+import os
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 import yaml
 
+from prata.dbt import internals as dbt_internals
 from prata.engines.connect import open_warehouse
 from prata.generate.scaffold import init_project
 from prata.operate.run import run_pipeline
@@ -17,7 +20,7 @@ PROPERTIES = """
 models:
   - name: dim
     description: <b>People</b>
-    config: {meta: {owner: BI}}
+    config: {meta: {owner: BI, since: 2026-01-31, more: {a: [2026-01-31]}}}
     columns:
       - {name: id, config: {meta: {security.classification: public}}, data_tests: [not_null]}
       - {name: one, data_tests: [{unique: {config: {severity: warn}}}]}
@@ -58,10 +61,10 @@ def lake(tmp_path_factory):
         yield lake
 
 
-def dbt(lake, *arguments):
+def dbt(lake, *arguments, status=0):
     command = [sys.executable, "-c", "from dbt.cli.main import cli; cli()", *arguments]
     done = subprocess.run(command, cwd=lake.root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout
+    assert done.returncode == status, done.stdout
 
 
 def dbt_history(lake):
@@ -134,6 +137,42 @@ def test_another_targets_run_and_docs_generate_add_nothing(lake, monkeypatch):
     dbt(lake, "docs", "generate")
     lake.scan()
     assert dbt_history(lake) == before
+
+
+def inventory(lake):
+    return [
+        sorted(lake.sql(f"from meta.{name}"), key=str) for name in ("activos", "etiquetas", "linaje", "ascendencia")
+    ]
+
+
+def test_the_hook_records_the_graph_that_the_manifest_has(lake):
+    recorded, results = inventory(lake), sorted(lake.sql(VERDICT_QUERY))
+    assert ("main.dim", None, "since", "2026-01-31") in recorded[1]
+    lake.sql("delete from meta.activos; delete from meta.etiquetas; delete from meta.linaje")
+    assert dbt_internals.invoke(["parse", "-q", "--project-dir", str(lake.root), "--profiles-dir", str(lake.root)])
+    lake.scan()
+    assert (inventory(lake), sorted(lake.sql(VERDICT_QUERY))) == (recorded, results)
+
+
+@pytest.mark.slow
+def test_results_arrive_from_any_target_path_without_json_and_from_retry(lake, tmp_path):
+    """The manifest in target/ knows nothing of the new test, and must not retire its result."""
+    flag = "select estado from meta.calidad where control = 'flag'"
+    lake.write("tests/flag.sql", "select * from {{ ref('fin__t') }} where {{ env_var('FAILS') }}")
+    with mock.patch.dict(os.environ, FAILS="true"):
+        dbt(lake, "test", "--select", "flag", "--target-path", tmp_path / "a", status=1)
+        dbt(lake, "run", "--select", "bare", "--target-path", tmp_path / "b", "--no-write-json")
+    (lake.root / "target/manifest.json").write_bytes((lake.root / "target/manifest.json").read_bytes() + b" ")
+    lake.scan()
+    assert (lake.sql(flag), lake.verdict()[0]) == ([("fail",)], "con incidencias")
+    assert lake.sql("select activo, estado from meta.ejecuciones where comando = 'run'") == [("main.bare", "success")]
+
+    with mock.patch.dict(os.environ, FAILS="false"):
+        dbt(lake, "retry", "--target-path", tmp_path / "a")
+    (lake.root / "tests/flag.sql").unlink()
+    lake.scan()
+    assert (lake.sql(flag), lake.verdict()[0]) == ([("pass",)], "apto")
+    assert lake.sql("select count(*) from control.dbt_runs") == [(1,)]
 
 
 def test_a_partial_build_mends_what_it_ran_and_a_removed_test_leaves(lake):

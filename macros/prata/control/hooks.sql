@@ -15,6 +15,10 @@
     {% do prata_record_failure(entity, prata_plain_error(result.message)) %}
     {% do prata_abandon_lease(entity) %}
   {% endfor %}
+  {% if execute and results and target.type in ['duckdb', 'spark'] %}
+    {% do prata_ensure_own_tables() if flags.WHICH in ['seed', 'snapshot'] %}
+    {% do prata_record_dbt_run(results) if flags.WHICH in ['build', 'run', 'test', 'retry', 'seed', 'snapshot'] %}
+  {% endif %}
   {% do return('') %}
 {% endmacro %}
 

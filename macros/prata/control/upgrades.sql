@@ -24,8 +24,10 @@
 {% macro prata_ensure_own_tables() %}
   {% set stored = prata_stored_format() %}
   {% if stored == prata_format() %}{% do return(none) %}{% endif %}
+  {% do prata_note_file_format() if not stored and target.type == 'duckdb' %}
   {% for schema in ['control', 'quarantine'] %}{% do prata_create_schema(schema) %}{% endfor %}
   {% for name in prata_own_tables() %}{% do prata_create_table(prata_table(*name.split('.')), prata_own_types(name), ['domain', 'entity']) %}{% endfor %}
+  {% do prata_create_table(prata_table('control', 'dbt_runs'), prata_dbt_runs_types()) %}
   {#- First, since this is what makes older macros refuse the tables. #}
   {% do prata_execute('update ' ~ prata_table('control', 'entities') ~ ' set format_version = ' ~ prata_format()) if stored %}
   {% for format, step in prata_upgrade_steps().items() if format > stored %}{% do step() %}{% endfor %}

@@ -6,6 +6,7 @@ The macros also rely on these, which dbt's Jinja reference does not promise:
 - `graph` is one dict for all threads, and `model` one dict for all the macros of a node. Both can be written to.
 - `store_raw_result` gives a materialization its result, and `render` turns a hook into SQL.
 - `flags.EMPTY`, and `sample` in `invocation_args_dict`.
+- The nodes of `graph` have the fields that they have in manifest.json, and a result's `timing` is in UTC.
 - `adapter.execute`, and dbt-duckdb's `adapter.is_ducklake`.
 """
 
@@ -17,6 +18,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from prata.engines.base import QueryError, without_jvm_stack
+from prata.engines.duckdb.file_lock import holder_of_file
 from prata.project import Project
 from prata.support.errors import DataError, RetryableError, UsageError
 
@@ -37,7 +39,7 @@ def invoke(arguments: Sequence[str], on_start: Callable[[str], None] | None = No
         return outcome.result
     if not isinstance(error, Exception):
         raise error
-    if "Could not set lock" in str(error):
+    if holder_of_file(error):
         raise RetryableError(f"Another program took the warehouse just now; run again. {error}")
     if isinstance(error, CompilationError | DbtConfigError | DbtValidationError | ParsingError):
         raise UsageError(f"dbt cannot read the project: {error}")

@@ -1,6 +1,7 @@
 """`prata ingest` on its own: no scan follows, so it takes its news of what could not land to `meta` itself."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from prata.bronze.ingest import ingest_entities
@@ -16,12 +17,23 @@ def ingest_alone(project: Project, entities: Sequence[Entity], selected: Sequenc
     """`entities` is all of them. The warehouse is opened only if there is news, and is never waited for."""
     before = [read_unlanded(project, entity) for entity in selected]
     results = ingest_entities(project, selected)
+    _make_file_before_dbt(project)
     if before != [read_unlanded(project, entity) for entity in selected]:
         try:
             _tell_meta(replace(project, lock_timeout=0), entities)
         except (PrataError, OSError):
             project.progress("the warehouse cannot be written now, so verdicts and alerts wait for the next scan")
     return results
+
+
+def _make_file_before_dbt(project: Project) -> None:
+    """Without prata's plugin in the target, plain dbt would make a file that older DuckDBs cannot open."""
+    with suppress(PrataError, OSError):  # Landing needs no warehouse.
+        if project.connection.get("type") == "duckdb" and "prata." not in str(project.connection.get("plugins")):
+            from prata.engines.duckdb.database import database_path, open_file
+
+            if not database_path(project).exists():
+                open_file(replace(project, lock_timeout=0), read_only=False).close()
 
 
 def _tell_meta(project: Project, entities: Sequence[Entity]) -> None:

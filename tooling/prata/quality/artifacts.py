@@ -1,4 +1,4 @@
-"""Loads dbt's manifest.json and run_results.json into `meta`."""
+"""Loads dbt's results and graph into `meta`: from `control.dbt_runs`, and from dbt's files where those are newer."""
 
 import graphlib
 import hashlib
@@ -18,6 +18,7 @@ from prata.quality.results import Result, State, read_results, store_results
 from prata.support import clock
 
 BUILD_CONTROL = "dbt build"
+_RUNS = "control.dbt_runs"
 # `compile` and `docs generate` write run results too, in which every test is a "success".
 _COMMANDS_THAT_RUN = frozenset({"build", "run", "test", "seed", "snapshot", "retry"})
 _TRIAL = "trial"
@@ -31,8 +32,40 @@ Outcome = Mapping[str, Any]
 
 
 def load_dbt_artifacts(project: Project, warehouse: Warehouse) -> None:
-    """Files that are absent, half-written, loaded already or from another target add nothing."""
     ensure_meta(project, warehouse)
+    last_recorded = _load_recorded_runs(warehouse) if _RUNS in warehouse.tables() else None
+    _load_files(project, warehouse, last_recorded)
+
+
+def _load_recorded_runs(warehouse: Warehouse) -> datetime | None:
+    """Returns when the newest ended. Its row stays, to say so next time."""
+    recorded = warehouse.query(
+        f"select invocation_id, ended_at, case when loaded.invocacion is null then results end from {_RUNS} runs"
+        " left join (select distinct invocacion from meta.artefactos) loaded on loaded.invocacion = runs.invocation_id"
+        " order by ended_at"
+    ).rows
+    if new := {invocation: json.loads(run) for invocation, _, run in recorded if run}:
+        graphs = warehouse.query(f"select graph from {_RUNS} where graph is not null order by ended_at desc limit 1")
+        manifest = DbtManifest(json.loads(graphs.rows[0][0]))
+        with warehouse.transaction():
+            store_manifest(warehouse, manifest)
+            for run in new.values():
+                _store_run(warehouse, manifest, _as_it_counts(run, manifest))
+            warehouse.insert("meta.artefactos", [_loaded(invocation, None) for invocation in new])
+            if done := [invocation for invocation, _, _ in recorded[:-1]]:
+                warehouse.query(f"delete from {_RUNS} where invocation_id in ({', '.join('?' * len(done))})", done)
+    return recorded[-1][1] if recorded else None
+
+
+def _loaded(invocation: str | None, fingerprint: str | None) -> dict[str, object]:
+    return {"invocacion": invocation, "huella": fingerprint, "cargado_en": clock.now()}
+
+
+def _load_files(project: Project, warehouse: Warehouse, last_recorded: datetime | None) -> None:
+    """For what no hook saw: `dbt parse`, a run that was cut short, a project without the hook.
+
+    Files that are absent, half-written, loaded already or from another target add nothing.
+    """
     folder = project.dbt_output("target")
     manifest_bytes, run_bytes = _read(folder / "manifest.json"), _read(folder / "run_results.json")
     fingerprint = hashlib.sha256(manifest_bytes + run_bytes).hexdigest()
@@ -41,16 +74,18 @@ def load_dbt_artifacts(project: Project, warehouse: Warehouse) -> None:
     manifest = _parse_manifest(manifest_bytes, project)
     if manifest is None:
         return
-    run = _parse_run(run_bytes, manifest, project)
+    # An older graph would retire the results of tests that it does not know.
+    is_outdated = last_recorded and _in_utc(manifest.metadata["generated_at"]) <= last_recorded
+    run = None if is_outdated else _parse_run(run_bytes, manifest, project)
     invocation = run["metadata"]["invocation_id"] if run else None
     with warehouse.transaction():
-        store_manifest(warehouse, manifest)
-        _store_run(warehouse, manifest, None if invocation and _is_loaded(warehouse, "invocacion", invocation) else run)
+        if not is_outdated:
+            store_manifest(warehouse, manifest)
+            is_known = invocation and _is_loaded(warehouse, "invocacion", invocation)
+            _store_run(warehouse, manifest, None if is_known else run)
         # Only the latest fingerprint stands: an earlier manifest that comes back must be read again.
         warehouse.query("update meta.artefactos set huella = null where huella is not null")
-        warehouse.insert(
-            "meta.artefactos", [{"invocacion": invocation, "huella": fingerprint, "cargado_en": clock.now()}]
-        )
+        warehouse.insert("meta.artefactos", [_loaded(invocation, fingerprint)])
 
 
 def entities_with_current_green_tests(warehouse: Warehouse) -> set[str]:
@@ -100,11 +135,13 @@ def _parse_run(content: bytes, manifest: DbtManifest, project: Project) -> Outco
     is_elsewhere = any(manifest.is_elsewhere(each["unique_id"], each.get("relation_name")) for each in outcomes)
     if is_elsewhere or arguments.get("target") not in (None, project.target):
         return None
-    return _as_trial(run, manifest) if arguments.get("empty") or arguments.get("sample") else run
+    return _as_it_counts(run, manifest)
 
 
-def _as_trial(run: Outcome, manifest: DbtManifest) -> Outcome:
+def _as_it_counts(run: Outcome, manifest: DbtManifest) -> Outcome:
     """`--empty` and `--sample` prove nothing, and leave users' own models without all their rows."""
+    if not (run["args"].get("empty") or run["args"].get("sample")):
+        return run
     nodes = {key: node for key, node in manifest.built.items() if node.get("resource_type") == "model"}
     own = {key for key, node in nodes.items() if not node["config"]["materialized"].startswith("prata_")}
     built = (each for each in run["results"] if each["unique_id"] in own and each["status"] == "success")
@@ -203,5 +240,8 @@ def _moment(run: Outcome, outcome: Outcome, edge: str) -> datetime:
     if clock.is_stopped():
         return clock.now()
     stamps = [step[edge] for step in outcome.get("timing", ()) if step["name"] == "execute" and step.get(edge)]
-    moment = datetime.fromisoformat(stamps[0] if stamps else run["metadata"]["generated_at"])
-    return moment.astimezone(UTC).replace(tzinfo=None)
+    return _in_utc(stamps[0] if stamps else run["metadata"]["generated_at"])
+
+
+def _in_utc(stamp: str) -> datetime:
+    return datetime.fromisoformat(stamp).astimezone(UTC).replace(tzinfo=None)

@@ -22,3 +22,13 @@
 {% macro default__prata_checksums_sql(files) %}
   select filename as path, size, sha256(content) as sha256 from read_blob({{ prata_path_list(files) }})
 {% endmacro %}
+
+{# dbt makes the file before any macro runs, and only a plugin can give it a format. #}
+{% macro prata_note_file_format() %}
+  {% set is_newer = "tags['storage_version'] not similar to 'v(0|1[.][0-4])[.].*'" %}
+  {% for file in prata_fetch("select path from duckdb_databases() where type = 'duckdb' and path is not null and database_name = "
+    ~ prata_literal(target.database) ~ ' and ' ~ is_newer) %}
+    {% do log(file.path ~ ' does not open in DuckDB 1.4, as BI drivers may need. For one that does, add `plugins: [{module:'
+      ~ ' prata.warehouse.folder_plugin}]` to the target `' ~ target.name ~ '` in profiles.yml, and build into a new file.', info=true) %}
+  {% endfor %}
+{% endmacro %}

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,12 +12,12 @@ from prata.bronze.views import attach_bronze
 from prata.contract.model import Entity
 from prata.engines.base import QueryError, Table, Warehouse, records_json
 from prata.engines.duckdb import profile
+from prata.engines.duckdb.file_lock import when_free
 from prata.project import Project
 from prata.support import clock
-from prata.support.errors import DataError, RetryableError, UsageError
+from prata.support.errors import DataError, UsageError
 from prata.support.sql_text import quoted_name, text_literal
 
-_HOLDER = re.compile(r"lock is held in (.+? \(PID \d+\))")
 _EXPLAIN = re.compile(
     r"(?is)(\s|--[^\n]*\n|/\*.*?\*/)*explain\b(\s+analy[sz]e\b|\s*\(\s*(analy[sz]e|format)\b[^)]*\))?"
 )
@@ -136,20 +135,9 @@ def open_file(project: Project, read_only: bool) -> DuckWarehouse:
         connection = duckdb.connect(config=profile.connection_config(project))
         return DuckWarehouse(connection, profile.apply_profile(connection, project))
     path.parent.mkdir(parents=True, exist_ok=True)
-    deadline = time.monotonic() + project.lock_timeout
-    announced = False
-    while True:
-        try:
-            return _connect(project, path, read_only)
-        except duckdb.Error as error:
-            if "lock" not in str(error).lower().replace("block", ""):
-                raise DataError(
-                    f"{path} cannot be opened: {error}. If it is damaged, move it away; `prata run` rebuilds it."
-                ) from None
-            holder = found[1] if (found := _HOLDER.search(str(error))) else "another program"
-        if time.monotonic() >= deadline:
-            raise RetryableError(f"{path} is held by {holder}. Close it there, or raise --lock-timeout.")
-        if not announced:
-            project.progress(f"waiting for {holder} to let go of {path.name}")
-            announced = True
-        time.sleep(0.2)
+    try:
+        return when_free(lambda: _connect(project, path, read_only), path, project.lock_timeout, project.progress)
+    except duckdb.Error as error:
+        raise DataError(
+            f"{path} cannot be opened: {error}. If it is damaged, move it away; `prata run` rebuilds it."
+        ) from None
