@@ -1,13 +1,45 @@
 import pytest
 import sqlalchemy as sa
 
+from prata.bronze.readers import delimited, text
+from prata.bronze.readers.formats import read_file
+from prata.bronze.readers.header import reduced_names
+from prata.bronze.readers.request import ReadRequest
+from prata.contract.keys.source import FileSettings
 from support import databases
 from support.bronze import Bronze
+from support.sheets import BAD
 
 
 @pytest.fixture
 def bronze(tmp_path):
     return Bronze(tmp_path)
+
+
+@pytest.fixture
+def read(tmp_path):
+    """Gives the header and the rows; `read.request` and `read.chunks` hold the rest."""
+
+    def read(content, name="1.csv", known=(), **settings):
+        path = tmp_path / "file"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        read.request = ReadRequest(FileSettings(**settings), reduced_names(known), tmp_path)
+        read.chunks = list(read_file(path, name, read.request))
+        rows = [
+            BAD if chunk.malformed is not None and chunk.malformed[n].is_valid else chunk.cells(n)
+            for chunk in read.chunks
+            for n in range(len(chunk))
+        ]
+        return [list(read.chunks[-1].headers), *rows]
+
+    return read
+
+
+@pytest.fixture(params=["whole", "in tiny blocks"])
+def blocks(request, monkeypatch):
+    if request.param != "whole":
+        monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 400)
+        monkeypatch.setattr(text, "BLOCK_BYTES", 37)
 
 
 @pytest.fixture

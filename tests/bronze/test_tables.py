@@ -9,50 +9,13 @@ import pytest
 
 from prata.bronze.limits import Unreadable
 from prata.bronze.readers import delimited, fields, text
-from prata.bronze.readers.formats import read_file
-from prata.bronze.readers.header import reduced_names
 from prata.bronze.readers.padding import padding_of
-from prata.bronze.readers.request import ReadRequest
-from prata.contract.keys.source import ExtraColumn, FileSettings, Unpivot
+from prata.contract.keys.source import ExtraColumn, Unpivot
 from support.bronze import workbook, zipped
+from support.sheets import BAD, sheet, typed
 
-BAD = "malformed"
 HEADER, ANA, BIA = ["id", "nome", "uf"], ["1", "Ana", "RN"], ["2", "Bia", "PE"]
 TABLE = "id;nome;uf\n1;Ana;RN\n2;Bia;PE\n"
-
-
-@pytest.fixture
-def read(tmp_path):
-    """Gives the header and the rows; `read.request` and `read.chunks` hold the rest."""
-
-    def read(content, name="1.csv", known=(), **settings):
-        path = tmp_path / "file"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        read.request = ReadRequest(FileSettings(**settings), reduced_names(known), tmp_path)
-        read.chunks = list(read_file(path, name, read.request))
-        rows = [
-            BAD if chunk.malformed is not None and chunk.malformed[n].is_valid else chunk.cells(n)
-            for chunk in read.chunks
-            for n in range(len(chunk))
-        ]
-        return [list(read.chunks[-1].headers), *rows]
-
-    return read
-
-
-@pytest.fixture(params=["whole", "in tiny blocks"])
-def blocks(request, monkeypatch):
-    if request.param != "whole":
-        monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 400)
-        monkeypatch.setattr(text, "BLOCK_BYTES", 37)
-
-
-def typed(read):
-    return [mark for chunk in read.chunks for mark in chunk.typed.to_pylist()]
-
-
-def sheet(rows, finish=None):
-    return workbook({"a": rows}, finish and (lambda book: finish(book.worksheets()[0])))
 
 
 @pytest.mark.parametrize(

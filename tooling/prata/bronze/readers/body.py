@@ -1,7 +1,7 @@
 """Below the header of delimited text or a sheet: rules, subtotals, further headers and stray notes."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -12,17 +12,21 @@ from prata.bronze.cells import hash_rows
 from prata.bronze.manifest import reduced_header
 from prata.bronze.readers import notes
 from prata.bronze.readers.header import NOTE_START, NOTE_WORDS, PADDING, Cells, filled, is_rule, looks_like_names
+from prata.bronze.readers.pivots import Blocks
 from prata.bronze.readers.request import ReadRequest
+from prata.bronze.readers.totals import Totals
 from prata.bronze.records import Records, Table
 
 _RULE_CELLS = [sign * length for sign in "-=_" for length in range(2, 260)]
-_GROUP_TOTAL = re.compile(r"(?:sub-?)?total(?: de| do| da)?:? (.+)|(.+) (?:sub-?)?total", re.IGNORECASE)
 _UNIT = re.compile(r"-|%|€|(?:R|US)?\$|\(\D{1,15}\)|\[\D{1,15}\]")
 _LABEL_COLUMNS = 3
 
 
-def only_records(chunks: Iterable[Records], table: Table, request: ReadRequest) -> Iterator[Records]:
-    body = _Body(request)
+def only_records(
+    chunks: Iterable[Records], table: Table, request: ReadRequest, strays: Collection[int] = ()
+) -> Iterator[Records]:
+    """`strays` are lines that are malformed, unless they turn out to be closing notes."""
+    body = _Body(table, request, strays)
     ended = notes.without_closing_rows((replace(records, table=table) for records in chunks), table, request)
     for records in ended:
         yield from body.read(records)
@@ -31,38 +35,56 @@ def only_records(chunks: Iterable[Records], table: Table, request: ReadRequest) 
 class _Body:
     """Arrow picks the few suspects out of each chunk, and only they are looked at one by one."""
 
-    def __init__(self, request: ReadRequest) -> None:
-        self._request = request
+    def __init__(self, table: Table, request: ReadRequest, strays: Collection[int]) -> None:
+        self._request, self._strays = request, strays
+        self._table = table
+        """Under `unpivot`, with the labels of the latest header."""
+        self._totals = Totals()
+        self._blocks: Blocks | None = None
         self._telltales: pa.Array | None = None
         self._order: Sequence[int] | None = None
         """Where each column is, below a header in another order."""
         self._is_foreign = False
         """Below a header with other names."""
-        self._previous: Cells | None = None
+        self._last_line: int | None = None
 
     def read(self, records: Records) -> Iterator[Records]:
         start = 0
-        dropped: list[int] = []
-        doubtful: list[int] = []
+        fates = dict(self._totals.find(records))
+        dropped = [index for index, fate in fates.items() if fate == "subtotal"]
+        doubtful = [index for index, fate in fates.items() if fate == "doubtful"]
+        self._request.count("subtotals", len(dropped))
+        assert records.lines is not None
+        if self._strays:
+            doubtful += [index for index, line in enumerate(records.lines.to_pylist()) if line in self._strays]
+        if (unpivot := self._request.settings.unpivot) and len(records):
+            self._blocks = self._blocks or Blocks(unpivot, records)
         for index in self._suspects(records):
             cells = records.cells(index)
-            previous = records.cells(index - 1) if index else self._previous
-            if (names := self._as_header(cells, records.headers)) is not None:
+            line = records.lines[index - 1].as_py() if index else self._last_line
+            is_set_apart = line is not None and records.lines[index].as_py() > line + 1
+            is_set_apart |= index > 0 and len(filled(records.cells(index - 1))) < 2
+            if self._blocks and (table := self._blocks.opened_by(records, index, is_set_apart)):
+                yield self._placed(records, start, index, dropped, doubtful)
+                start, self._table, self._order, self._is_foreign = index, table, None, False
+                (doubtful if (is_repeat := self._blocks.repeats(cells)) else dropped).append(index)
+                self._request.count("headers", not is_repeat)
+            elif (names := self._as_header(cells, records.headers)) is not None:
                 yield self._placed(records, start, index, dropped, doubtful)
                 start = index
                 self._follow(names, records.headers)
                 (dropped if self._order else doubtful).append(index)
                 self._request.count("headers", bool(self._order))
+                self._table = records.table or self._table
             elif is_rule(cells, records.headers):
                 dropped.append(index)
                 self._request.count("rules")
-            elif previous is not None and _is_group_total(cells, previous):
-                dropped.append(index)
-                self._request.count("subtotals")
-            elif _is_remark(filled(cells), is_first=previous is None) and len(filled(records.headers)) > 1:
+            elif (self._blocks and self._blocks.repeats(cells)) or (
+                _is_remark(filled(cells), is_first=line is None) and len(filled(records.headers)) > 1
+            ):
                 doubtful.append(index)
         if len(records):
-            self._previous = records.cells(len(records) - 1)
+            self._last_line = records.lines[-1].as_py()
         yield self._placed(records, start, len(records), dropped, doubtful)
 
     def _suspects(self, records: Records) -> list[int]:
@@ -75,18 +97,13 @@ class _Body:
         first = next((position for position, name in enumerate(records.headers) if name.strip(PADDING)), 0)
         leading = records.columns[first : first + _LABEL_COLUMNS]
         found = {*pc.indices_nonzero(pc.is_in(leading[0], self._telltales)).to_pylist()}
-        if self._previous is None:  # Where a rule of any form, or a row of units, would be.
+        if self._last_line is None:  # Where a rule of any form, or a row of units, would be.
             found.add(0)
         is_empty = [pc.equal(pc.binary_length(column), 0).fill_null(True) for column in leading]
         if (lone := reduce(pc.and_, is_empty[1:], pc.invert(is_empty[0]))).true_count and len(leading) > 1:
             is_note = pc.match_substring_regex(leading[0].filter(lone), rf"(?i)^\W*(?:{NOTE_WORDS})")
             found.update(pc.indices_nonzero(lone).filter(is_note).to_pylist())
-        gaps = pc.indices_nonzero(reduce(pc.or_, is_empty))
-        for column in leading if len(gaps) else ():
-            data = column.buffers()[2]
-            if data and any(word in data.to_pybytes() for word in (b"otal", b"OTAL")):  # Far faster than a pattern.
-                found.update(gaps.filter(pc.match_substring(column.take(gaps), "total", ignore_case=True)).to_pylist())
-        return sorted(found)
+        return sorted(found | (self._blocks.suspects(records) if self._blocks else set()))
 
     def _as_header(self, cells: Cells, headers: Sequence[str]) -> list[str] | None:
         """The row's reduced names, if they are the header's or mostly so."""
@@ -117,19 +134,10 @@ class _Body:
         if self._order:
             part = part.rearranged(part.headers, self._order)
             part = replace(part, hashes=hash_rows(part.columns))
-        return part
+        return replace(part, table=self._table)
 
 
 def _is_remark(texts: list[str], is_first: bool) -> bool:
     """A note among the records, or the units under the header."""
     is_note = len(texts) == 1 and NOTE_START.match(texts[0]) is not None
     return is_note or (is_first and all(map(_UNIT.fullmatch, texts)))
-
-
-def _is_group_total(cells: Cells, previous: Cells) -> bool:
-    """`Norte Total` under `Norte`, beside only figures and blanks: a subtotal that was saved without its formula."""
-    texts = filled(cells)
-    if len(texts) < 2 or not (label := _GROUP_TOTAL.fullmatch(texts[0])) or not notes.are_figures(texts[1:]):
-        return False
-    position = next(position for position, cell in enumerate(cells) if filled([cell]))
-    return filled([previous[position]]) == [label[1] or label[2]] and len(texts) < len(filled(previous))

@@ -9,6 +9,7 @@ from prata.bronze.readers import given_columns, header
 from prata.bronze.readers.body import only_records
 from prata.bronze.readers.extra_columns import wanted_cells
 from prata.bronze.readers.header import extent, filled
+from prata.bronze.readers.notes import is_stray
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.records import Records, Row, Table, in_chunks
 
@@ -49,6 +50,7 @@ class Grid:
         self._doubtful_line: int | None = None
         self._titles: list[header.Cells] = []
         self._header_cells: list[list[str]] = []
+        self._strays: set[int] = set()
         self.rows = iter(self.rows)
         self._sample: list[Row] = []
         wanted = HEADER_SEARCH_ROWS
@@ -72,6 +74,23 @@ class Grid:
         rows = [texts for row in self._sample if (texts := filled(row.cells))]
         is_mostly_lone = sum(len(texts) == 1 for texts in rows) > len(rows) / 2
         return is_mostly_lone and bool(header.NOTE_START.match(rows[0][0]))
+
+    def goes_on_from(self, first: "Grid") -> bool:
+        """Whether it opens with records where an earlier sheet has its titles and its header."""
+        theirs, ours = first._opening(), self._opening()
+        if not ours or (self._places and ours[-1:] == theirs[-1:]):
+            return False
+        shared = header.reduced_names(ours[-1]) & header.reduced_names(theirs[-1] if theirs else ())
+        if not shared and not header.looks_like_names(ours[-1]) and theirs and header.looks_like_names(theirs[-1]):
+            return True
+        width = max(2, len(ours[-1]) - 1)
+        counts = [sum(header.looks_like_a_record(cells, width) for cells in rows[:-1]) for rows in (theirs, ours)]
+        return not self.request.settings.header_line and counts[1] > counts[0]
+
+    def _opening(self) -> list[list[str]]:
+        """The rows that are taken for titles and a header."""
+        rows = (row for row in self._sample if (row.line or 0) <= self._last_header and not self._is_skipped(row))
+        return [texts for row in rows if (texts := filled(row.cells))]
 
     def _is_skipped(self, row: Row) -> bool:
         """A row's text starts at its first filled cell, and has tabs between cells."""
@@ -151,13 +170,14 @@ class Grid:
         for name, (line, column) in places.items():
             cells = by_line.get(line, ())
             self.table.cells[name] = cells[column - self.left] if 0 <= column - self.left < len(cells) else None
-        chunks = only_records(in_chunks(self.names, self._body()), self.table, self.request)
+        chunks = only_records(in_chunks(self.names, self._body()), self.table, self.request, self._strays)
         yield from given_columns.picked(chunks, self._places) if self._places else chunks
 
     def _body(self) -> Iterator[Row]:
         across = {top + 1 for (top, start), (_, end) in self.merged if end - start >= len(self.names) / 2}
         is_open = isinstance(self.request.settings.columns, Mapping)
-        previous = self._last_header
+        previous, first = self._last_header, next(at for at, name in enumerate(self.names) if filled([name]))
+        keys = self._keys(first)
         for row in self._merged_down(chain(self._sample, self.rows), self._last_header):
             line, texts = row.line or 0, filled(row.cells)
             if not texts:
@@ -169,10 +189,23 @@ class Grid:
             elif line > self._last_header:
                 if line > previous + 1 or line in across:
                     self.table.set_apart.append(line)
+                if len(texts) == 1 and keys is not None and filled(row.cells[: first + 1]):
+                    is_short = line in across or len(row.cells) == 1
+                    is_heading = line > previous + 1 and not any(map(str.isdigit, texts[0]))
+                    if is_short or (keys and not row.typed and (is_heading or is_stray(texts[0], keys))):
+                        self._strays.add(line)
                 is_too_wide = not is_open and len(row.cells) > len(self.names) < extent(row.cells)
                 is_header = texts in self._header_cells or line == self._doubtful_line
                 yield row._replace(malformed=True) if is_header or is_too_wide else row
             previous = line
+
+    def _keys(self, first: int) -> list[str] | None:
+        """What the first records have in their first column. None where a row with only that cell does no harm."""
+        if len(filled(self.names)) < 2 or self.request.settings.unpivot:
+            return None
+        rows = [row.cells for row in self._sample if (row.line or 0) > self._last_header and filled(row.cells)]
+        full = [cells for cells in rows if len(filled(cells)) > 1]
+        return filled([cells[first] for cells in full if first < len(cells)]) if len(full) >= len(rows) / 3 else []
 
     def _merged_down(self, rows: Iterable[Row], below: int) -> Iterator[Row]:
         """A cell that is merged over several rows, from under the line `below`, holds for each of them."""

@@ -17,8 +17,11 @@ NOTE_WORDS = (
     "fontes?|fuentes?|sources?|notas?|notes?|footnotes?|obs|observa[cç](?:ão|ao|ões|oes|ión|ion|iones)"
     "|legenda|leyenda|legend|elabora[cç](?:ão|ao|ión|ion)"
 )
+DOCUMENT = r"notas? (?:fisca|promiss|de (?:cr[ée]dito|d[ée]bito|empenho|vent|vend|servi|entrega|remisi|pedido))"
+"""What an invoice and its kin are called."""
 NOTE_START = re.compile(
-    rf"\W*(?:{NOTE_WORDS})\b(?:\W*\Z|[^:\n]{{0,25}}:|\.| *\d* [-–—] )|\(\d+ (?:rows?|linhas?|filas?)\b.*\)\Z",
+    rf"\W*(?!{DOCUMENT})(?:{NOTE_WORDS})\b(?:\W*\Z|[^:\n]{{0,25}}:|\.| *\d* [-–—] )"
+    r"|\(\d+ (?:rows?|linhas?|filas?)\b.*\)\Z",
     re.IGNORECASE,
 )
 """With its punctuation: Fonte Boa is a town."""
@@ -135,16 +138,17 @@ def find_header(rows: Sequence[Cells], known_names: frozenset[str]) -> int | Non
     return by_name if by_name < by_shape or matches[by_name] >= 2 or looks_like_names(rows[by_name]) else by_shape
 
 
+def looks_like_a_record(cells: Sequence[str], width: int) -> bool:
+    """Of a row's filled cells."""
+    is_preamble = bool(cells) and (cells[0].endswith(":") or cells[0].startswith("#"))
+    return len(cells) >= width and not (looks_like_names(cells) or is_preamble or is_rule(cells, cells))
+
+
 def check_titles(above: Sequence[Cells], header: Cells, line: int) -> None:
     """What stands above the header does not land, so it must not be records, as in a file sorted with its header."""
     width = len(filled(header))
     adjoining = takewhile(bool, map(filled, reversed(above)))
-    records = [
-        cells
-        for cells in adjoining
-        if len(cells) >= width
-        and not (looks_like_names(cells) or cells[0].endswith(":") or cells[0].startswith("#") or is_rule(cells, cells))
-    ]
+    records = [cells for cells in adjoining if looks_like_a_record(cells, width)]
     if len(records) >= (1 if width > 2 else 3):
         raise Unreadable(
             f"its header seems to be on line {line}, below what look like records."

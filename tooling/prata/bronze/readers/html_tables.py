@@ -35,7 +35,7 @@ class Table:
     starts_with_th: bool = False
     first_rows: list[Row] = field(default_factory=list)
     merged: list[tuple[tuple[int, int], tuple[int, int]]] = field(default_factory=list)
-    """Among its first rows: the corners of each merged cell, from 0."""
+    """Among its first rows, and in rows of one cell: the corners of each merged cell, from 0."""
 
 
 @dataclass
@@ -151,7 +151,7 @@ class Page(HTMLParser):
             texts |= covered
             if cell.down > 1:
                 current.from_above |= {at: (cell.down - 1, value) for at, value in covered.items()}
-            if cell.down * cell.across > 1 and table.rows < HEADER_SEARCH_ROWS:
+            if cell.down * cell.across > 1 and (table.rows < HEADER_SEARCH_ROWS or len(current.cells) == 1):
                 table.merged.append(((table.rows, column), (table.rows + cell.down - 1, column + cell.across - 1)))
         table.rows += 1
         cells = [texts.get(column, "") for column in range(max(texts, default=-1) + 1)]

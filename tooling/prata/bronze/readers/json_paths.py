@@ -23,7 +23,7 @@ def read_values(values: Iterable[Value], request: ReadRequest) -> Iterator[Recor
 
 
 def read_documents(documents: Iterable[Document | Value], request: ReadRequest) -> Iterator[Records]:
-    """A `Value` among them is a line that is not JSON."""
+    """A `Value` among them is a line of JSON Lines."""
     if not request.settings.columns:
         yield from json_records(_Walk(request, None).read(documents), request.known_names, is_table=True)  # type: ignore[arg-type]
         return
@@ -65,8 +65,9 @@ class _Walk:
 
     def __init__(self, request: ReadRequest, rows: PathRows | None) -> None:
         self._path = request.settings.records or ""
-        self._steps, self._is_found = parse_records(self._path)
-        self._rows = rows
+        self._steps, self._is_optional = parse_records(self._path)
+        self._is_found = self._is_optional
+        self._rows, self._request = rows, request
         if rows:
             rows.routes = [self._shortest(route) for route in rows.routes]
 
@@ -80,12 +81,24 @@ class _Walk:
     def read(self, documents: Iterable[Document | Value]) -> Iterator[Row | Value]:
         for document in documents:
             if isinstance(document, Document):
-                while document.peek():
-                    yield from self._walk(document, [], 0)
+                yield from self._whole(document)
             else:
-                yield from self._record([], document)
+                yield from self._line(document)
         if not self._is_found:
             raise no_records(self._path)
+
+    def _whole(self, document: Document) -> Iterator[Row | Value]:
+        while document.peek():
+            yield from self._walk(document, [], 0)
+
+    def _line(self, value: Value) -> Iterator[Row | Value]:
+        """One that has nothing of the path may be a server's error, or of another layout."""
+        content, text, line = value
+        has_start = not isinstance(content, dict) or self._steps[0] == "*" or self._steps[0] in content
+        if content is None or not (has_start or self._is_optional):
+            yield from self._record([], value)
+        else:
+            yield from self._whole(Document(iter([text.rstrip(" \t,").encode()]), line))
 
     def _record(self, above: list[Scope], record: Value) -> Iterable[Row | Value]:
         """What stands short of the path's end is no record, but is not passed over: it lands as a malformed one."""
@@ -108,19 +121,24 @@ class _Walk:
                 is_empty = False
                 yield from self._walk(document, above, lists + 1)
             self._is_found |= is_empty
+            self._request.count("without_records", is_empty and bool(above))
         elif start == "{" and not is_at_records:
             yield from self._object(document, above, lists)
         elif (record := document.value(MAX_RECORD_BYTES))[0] is not None:
             yield from self._record(above, record)
+        else:
+            self._request.count("without_records")
 
     def _object(self, document: Document, above: list[Scope], lists: int) -> Iterator[Row | Value]:
         scope, step, up = Scope(), self._steps[len(above)], len(self._steps) - len(above)
         routes = [
             (at, route.steps) for at, route in enumerate(self._rows.routes if self._rows else ()) if route.up == up
         ]
+        has_step = False
         for key in document.keys():  # noqa: SIM118
             wanted = [(column, steps[1:]) for column, steps in routes if steps[0] in (key, "*")]
             if key == step or (step == "*" and document.peek() in "[{" and not wanted):
+                has_step = True
                 yield from self._walk(document, [*above, scope], lists)
             elif wanted:
                 value, text, _ = document.value(MAX_RECORD_BYTES)
@@ -129,5 +147,6 @@ class _Walk:
                         scope.values[column] = Several([text])
             else:
                 document.skip()
+        self._request.count("without_records", not has_step)
         if self._rows and self._rows.close(scope):
             yield from self._rows.ready()

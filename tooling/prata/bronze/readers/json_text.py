@@ -33,7 +33,7 @@ def read_json(path: Path, request: ReadRequest, is_named_lines: bool) -> Iterato
     document = Document(utf8_chunks(path, request, b"\n\r,"))
     values = json_lines(utf8_chunks(path, request)) if is_lines else _records(document, request.known_names)
     if request.settings.records:
-        return json_paths.read_documents(map(_as_document, values) if is_lines else [document], request)
+        return json_paths.read_documents(values if is_lines else [document], request)
     if request.settings.columns:
         return json_paths.read_values(values, request)
     return json_records(values, request.known_names, is_table=first.lstrip()[:1] in (b"[", b"{") and not is_lines)
@@ -67,12 +67,6 @@ def _records(document: Document, known_names: frozenset[str]) -> Iterator[Value]
             yield from ((item, json_text(item).encode(errors="backslashreplace").decode(), line) for item in inner)
         except RecursionError:
             raise too_deep(line) from None
-
-
-def _as_document(value: Value) -> Document | Value:
-    """A line of JSON Lines, unless it is broken."""
-    content, text, line = value
-    return value if content is None else Document(iter([text.rstrip(" \t,").encode()]), line)
 
 
 def _wrapped(value: object, known_names: frozenset[str]) -> list[Any] | None:

@@ -7,18 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 import pyarrow.compute as pc
 
 from prata.bronze.limits import MAX_NOTE_LINES
-from prata.bronze.readers.header import NOTE_START, NOTE_WORDS, Cells, filled, is_prose, is_rule
+from prata.bronze.readers import totals
+from prata.bronze.readers.header import DOCUMENT, NOTE_START, NOTE_WORDS, Cells, filled, is_prose, is_rule
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.records import Records, Table
 
-_LABEL = re.compile(r"(grand |gran |sub-?)?(tota(l|is|les|ls)|soma|suma)( geral| general)? ?:?", re.IGNORECASE)
-_FIGURE = re.compile(r"[-+(]?\s*(R?\$|€)?\s*-?[\d.,\s]*\d\s*[-)%€]?|-")
-_NOTE_WORD = re.compile(rf"\W*(?:{NOTE_WORDS})\b", re.IGNORECASE)
+_NOTE_WORD = re.compile(rf"\W*(?!{DOCUMENT})(?:{NOTE_WORDS})\b", re.IGNORECASE)
+_NUMBERED = re.compile(rf"{DOCUMENT}|(?:{NOTE_WORDS})(?: \w+){{0,2}} (?!(?:19|20)\d\d\Z)\w*\d\w*\Z", re.IGNORECASE)
+"""`Nota 12` or `Fonte ATX 500W`, which a record may be called too."""
+_FOOTER = re.compile(r"\W*(gerad|emitid|impres|generad|generated|printed|p[áa]g(ina|e|\.)\s|usu[áa]rio)", re.IGNORECASE)
 _COMPARED_RECORDS = 50
-
-
-def are_figures(texts: Sequence[str]) -> bool:
-    return all(map(_FIGURE.fullmatch, texts))
+_LONGEST_FOOTER = 5
 
 
 def without_closing_rows(chunks: Iterable[Records], table: Table, request: ReadRequest) -> Iterator[Records]:
@@ -84,7 +83,8 @@ class _Ending:
             )
             if is_opening:
                 first_note = index
-            could_be_record = is_alike or self._width < 2 or not (keys or NOTE_START.match(text))
+            is_name = is_alike or _NUMBERED.match(text)
+            could_be_record = is_name or self._width < 2 or not (keys or NOTE_START.match(text))
             if is_sound and could_be_record and (is_opening or not is_lone):
                 last_doubt = max(last_doubt, index)
             # A line that surely opens notes settles the lone ones after it.
@@ -119,23 +119,53 @@ class _Ending:
         return lines[index].as_py() in marks and not is_habit
 
     def totals(self, stop: int) -> list[int]:
-        """Last rows of one label and figures, or that add up their column. They land, and go to quarantine."""
-        found = []
+        """Last rows of one label and figures, and the footer under them. They land, and go to quarantine."""
+        found: list[int] = []
+        below: list[int] = []
         for index in reversed(range(1, stop)):
             cells = self.records.cells(index)
             assert self.records.lines is not None
             if self.records.lines[index].as_py() in self._table.sums or self._is_total(cells):
-                found.append(index)
-            elif len(filled(cells)) > 1 and self._is_sound(index) and not is_rule(cells, ()):
-                break
+                footer = [later for later in below if self._is_footer(later, index)]
+                if not all(self._is_lone(later) for later in below if later not in footer):
+                    break
+                found, below = [*found, index, *footer], []
+            elif self._is_sound(index) and not is_rule(cells, ()):
+                below.append(index)
+                if len(below) > _LONGEST_FOOTER:
+                    break
         return found
 
     def _is_total(self, cells: Cells) -> bool:
-        texts = filled(cells)
-        if len(texts) < 2 or not _LABEL.fullmatch(texts[0]) or not are_figures(texts[1:]):
+        if not totals.reads_as_total(filled(cells)):
             return False
-        position = next(position for position, cell in enumerate(cells) if filled([cell]))
+        position = totals.label_position(cells)
         return bool(pc.equal(self.records.columns[position], cells[position]).true_count == 1)
+
+    def _is_footer(self, index: int, total: int) -> bool:
+        """By its words, or by a cell of a kind that its column has in no record above the total."""
+        cells = self.records.cells(index)
+        texts = filled(cells)
+        if not texts or totals.reads_as_statistic(texts) or _FOOTER.match(texts[0]):
+            return True
+        above = [self.records.cells(earlier) for earlier in range(max(0, total - _COMPARED_RECORDS), total)]
+        for position, cell in enumerate(cells):
+            kinds = set(map(_kind, filled([row[position] for row in above])))
+            if kinds and not kinds.issuperset(map(_kind, filled([cell]))):
+                return True
+        return len(texts) == 1 and is_stray(texts[0], filled([row[self._first] for row in above]))
+
+
+def is_stray(text: str, keys: Sequence[str]) -> bool:
+    """Whether a row's only cell is unlike the `keys`, which the records have in its column."""
+    words = len(text.split())
+    if not keys or totals.is_figure(text) or (words == 1 and re.search(r"\d", text)):
+        return False
+    return words > max(len(key.split()) for key in keys) or not any(_are_alike(text, key) for key in keys)
+
+
+def _kind(text: str) -> str:
+    return "figure" if totals.is_figure(text) else "words" if re.search(r"[^\W\d]", text) else "digits"
 
 
 def _are_alike(text: str, key: str) -> bool:

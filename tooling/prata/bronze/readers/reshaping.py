@@ -11,6 +11,7 @@ from prata.bronze.limits import Unreadable
 from prata.bronze.manifest import name_columns, reduced_header
 from prata.bronze.readers.extra_columns import extra_values
 from prata.bronze.readers.header import PADDING
+from prata.bronze.readers.pivots import position_of, refuse_totals
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.records import CHUNK_CELLS, Records, Row, Table
 from prata.contract.keys.source import Unpivot
@@ -41,10 +42,11 @@ def unpivoted(chunks: Iterable[Records], unpivot: Unpivot) -> Iterator[Records]:
     missing: list[str] = []
     for records in chunks:
         levels = _levels(records, unpivot)
-        kept = [_position(name, records) for name in unpivot.keep]
+        kept = [position_of(name, records) for name in unpivot.keep]
         missing = [name for name, position in zip(unpivot.keep, kept, strict=True) if position is None]
         if missing and records.table:  # In JSON, it may yet show.
             break
+        refuse_totals(records, kept, levels[0])
         step = max(1, CHUNK_CELLS // max(1, len(records.headers)))
         for start in range(0, len(records) or 1, step):
             yield _unpivoted(records.slice(start, start + step), unpivot, kept, levels)
@@ -63,17 +65,6 @@ def _levels(records: Records, unpivot: Unpivot) -> Sequence[Row]:
         f"`file.unpivot.names` has {len(unpivot.names)} names, and its header has {len(rows)} row(s)."
         " List one row for each name in `file.header_line`."
     )
-
-
-def _position(name: str, records: Records) -> int | None:
-    """By a column's whole name, else by its name in one row of the header, from the lowest."""
-    wanted = reduced_header(name)
-    rows = [row.cells for row in reversed(records.table.header_rows)] if records.table else []
-    for cells in ([column.reduced for column in name_columns(records.headers)], *rows):
-        for position, cell in enumerate(cells):
-            if cell and reduced_header(cell) == wanted:
-                return position
-    return None
 
 
 def _unpivoted(records: Records, unpivot: Unpivot, kept: Sequence[int | None], levels: Sequence[Row]) -> Records:

@@ -95,9 +95,16 @@ def _chosen_sheets(
         raise Unreadable(
             f"no visible sheet matches `{wanted}`. Set `file.sheet` to match some of: {', '.join(visible)}."
         )
+    first = None
     for name in names:
         grid, details = open_sheet(name)
+        if first and grid.goes_on_from(first):
+            raise Unreadable(
+                f"sheet `{name}` opens with records, where `{first.table.sheet}` has a header. Give it the header,"
+                " or name the columns in `file.columns`, with no `file.header_line`."
+            )
         if grid.names:
+            first = first or grid
             yield grid, details
         elif not grid.is_blank:
             raise Unreadable(f"sheet `{name}` has no header. Correct `file.header_line`, or narrow `file.sheet`.")
