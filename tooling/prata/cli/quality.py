@@ -40,18 +40,23 @@ def gate(project: "Project", entity: str, max_age: str | None, output_format: st
     """Exit 0 only if ENTITY is promotable, current and green."""
     from prata import api
     from prata.contract.durations import parse_duration
+    from prata.support.language import phrase
 
     result = api.gate(project, entity, None if max_age is None else parse_duration(max_age))
+    translated = project.language.translated
     if output_format == "json":
         print_json(result)
     elif result.is_open:
-        say(f"{result.entity}: the gate is open: promotable, current and green", "green")
+        headline = phrase("{entity}: the gate is open: promotable, current and green", entity=result.entity)
+        say(translated(headline), "green")
     else:
-        say("\n  - ".join([f"{result.entity}: the gate is closed", *result.reasons]), "red")
+        headline = phrase("{entity}: the gate is closed", entity=result.entity)
+        say("\n  - ".join(map(translated, [headline, *result.reasons])), "red")
         if any(reason.startswith(f"Schema of {result.entity}: warn") for reason in result.reasons):
-            advise("A change of schema warns once. If it was meant, `prata scan` clears the warning.")
+            advice = phrase("A change of schema warns once. If it was meant, `prata scan` clears the warning.")
         else:
-            advise(f"`prata status {result.entity}` says more.")
+            advice = phrase("`prata status {entity}` says more.", entity=result.entity)
+        advise(translated(advice))
     if not result.is_open:
         sys.exit(ExitStatus.NEEDS_A_PERSON)
 

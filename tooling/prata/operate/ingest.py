@@ -51,6 +51,6 @@ def _tell_meta(project: Project, entities: Sequence[Entity]) -> None:
     with run_lock(project), open_warehouse(project) as warehouse:
         ensure_meta(project, warehouse)
         gaps = note_gaps(project, warehouse, entities)
-        raise_alerts(warehouse, Inventory(project, warehouse, entities), {}, clock.now(), gaps)
-        if unsent := send_alerts(warehouse):
+        raise_alerts(warehouse, Inventory(project, warehouse, entities), {}, clock.now(), gaps, project.language)
+        if unsent := send_alerts(warehouse, project.language):
             project.progress(unsent)

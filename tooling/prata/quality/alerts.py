@@ -11,6 +11,11 @@ from prata.quality.inventory import Inventory
 from prata.quality.missing import Gap
 from prata.quality.results import read_results
 from prata.quality.webhook import webhook_url
+from prata.support.language import Language, Phrase, composed, joined, phrase, reworded
+from prata.wording.checks import check_name
+
+_GATE = phrase("the gate")
+_GAPS = {"entrega": phrase("what could not land"), "espera": phrase("what waited in Bronze")}
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,12 @@ class Alert:
 
 
 def raise_alerts(
-    warehouse: Warehouse, inventory: Inventory, gates: Mapping[str, GateResult], now: datetime, gaps: Sequence[Gap]
+    warehouse: Warehouse,
+    inventory: Inventory,
+    gates: Mapping[str, GateResult],
+    now: datetime,
+    gaps: Sequence[Gap],
+    language: Language,
 ) -> tuple[Alert, ...]:
     """Compares how things stand with the last alert on each. Of the gates, only those given are judged."""
     states = {
@@ -42,14 +52,17 @@ def raise_alerts(
     open_alerts = _open_alerts(warehouse)
     changes = [alert for key, alert in states.items() if (alert.estado == "abierto") != (key in open_alerts)]
     changes += [
-        replace(alert, estado="resuelto", mensaje=f"{_prefix(alert.activo)}{alert.asunto} is no longer an incident")
+        replace(alert, estado="resuelto", mensaje=_on(alert.activo, _ended(alert)))
         for key, alert in open_alerts.items()
         if key not in states and (alert.tipo != "puerta" or alert.activo not in inventory.entities)
     ]
     if changes:
         last = warehouse.query("select coalesce(max(numero), 0) from meta.avisos").rows[0][0]
         common = {"creado_en": now, "por_enviar": webhook_url() is not None}
-        rows = [vars(alert) | common | {"numero": number} for number, alert in enumerate(changes, last + 1)]
+        rows = [
+            vars(alert) | common | {"numero": number, "traduccion": _translation(alert, language)}
+            for number, alert in enumerate(changes, last + 1)
+        ]
         warehouse.insert("meta.avisos", rows)
     return tuple(changes)
 
@@ -62,19 +75,35 @@ def _open_alerts(warehouse: Warehouse) -> dict[str, Alert]:
     return {row[0]: Alert(*row) for row in found.rows}
 
 
-def _prefix(asset: str | None) -> str:
-    return f"{asset}: " if asset else ""
+def _translation(alert: Alert, language: Language) -> str | None:
+    """Stored, since the alert may be sent long after the facts that it was made from have gone."""
+    return None if language.code == "en" else language.say(alert.mensaje)
+
+
+def _on(asset: str | None, news: str) -> Phrase:
+    return composed("{asset}: {news}" if asset else "{news}", asset=asset, news=news)
+
+
+def _ended(alert: Alert) -> Phrase:
+    if alert.tipo == "control":
+        subject = check_name(alert.asunto, alert.activo)
+    elif alert.tipo == "lote":
+        subject = phrase("batch {batch}", batch=alert.asunto.removeprefix("batch "))
+    else:
+        subject = next((known for known in (_GATE, *_GAPS.values()) if known == alert.asunto), alert.asunto)
+    return phrase("{subject} is no longer an incident", subject=reworded(alert.asunto, subject))
 
 
 def _checks(warehouse: Warehouse) -> Iterator[Alert]:
     for result in read_results(warehouse):
+        news = result.summary if result.is_incident else phrase("{check} passes again", check=result.name)
         yield Alert(
             clave=f"control:{result.control_id}",
             activo=result.activo,
             tipo="control",
             asunto=result.control,
             estado="abierto" if result.is_incident else "resuelto",
-            mensaje=_prefix(result.activo) + (str(result) if result.is_incident else f"{result.control} passes again"),
+            mensaje=_on(result.activo, news),
             responsable=result.responsable,
         )
 
@@ -87,9 +116,9 @@ def _gaps(inventory: Inventory, gaps: Sequence[Gap]) -> Iterator[Alert]:
             clave=f"{kind}:{name}",
             activo=name,
             tipo=kind,
-            asunto="what could not land" if kind == "entrega" else "what waited in Bronze",
+            asunto=_GAPS[kind],
             estado="abierto",
-            mensaje=f"{name}: {'; '.join(gap.text for gap in gaps if (gap.entity, gap.kind) == (name, kind))}",
+            mensaje=_on(name, joined("; ", (gap.text for gap in gaps if (gap.entity, gap.kind) == (name, kind)))),
             responsable=owners[name],
         )
 
@@ -103,7 +132,7 @@ def _batches(warehouse: Warehouse, inventory: Inventory) -> Iterator[Alert]:
                 tipo="lote",
                 asunto=f"batch {batch.batch_id}",
                 estado="abierto",
-                mensaje=f"{batch.entity}: {batch}",
+                mensaje=_on(batch.entity, batch.summary),
                 responsable=inventory.owners[batch.entity],
             )
 
@@ -117,14 +146,19 @@ def _gates(warehouse: Warehouse, inventory: Inventory, gates: Mapping[str, GateR
     }
     for name, gate in gates.items():
         if name in delivered:
-            serving = ", and serving is not refreshed" if inventory.entities[name].serve else ""
-            news = "open again" if gate.is_open else f"closed{serving}: {'; '.join(gate.reasons)}"
+            reasons = joined("; ", gate.reasons)
+            if gate.is_open:
+                news = phrase("the gate is open again")
+            elif inventory.entities[name].serve:
+                news = phrase("the gate is closed, and serving is not refreshed: {reasons}", reasons=reasons)
+            else:
+                news = phrase("the gate is closed: {reasons}", reasons=reasons)
             yield Alert(
                 clave=f"puerta:{name}",
                 activo=name,
                 tipo="puerta",
-                asunto="the gate",
+                asunto=_GATE,
                 estado="resuelto" if gate.is_open else "abierto",
-                mensaje=f"{name}: the gate is {news}",
+                mensaje=_on(name, news),
                 responsable=inventory.owners[name],
             )

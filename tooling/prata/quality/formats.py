@@ -51,6 +51,7 @@ STEPS = [
     Step(
         {
             "pendientes": "activo string, lote string, detalle string, desde timestamp",
+            "avisos": "traduccion string",
             "calidad": "bloquea boolean",
             "calidad_historial": "bloquea boolean",
         },

@@ -14,7 +14,7 @@ from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.meta import default_max_age, store_if_changed
 from prata.support import clock
-from prata.support.plurals import counted
+from prata.support.language import phrase, plural
 
 _MOST_CAUSES = 5
 
@@ -37,6 +37,8 @@ class Gap:
     kind: Literal["entrega", "espera"]
     text: str
     since: datetime | None
+    cause: str | None = None
+    """The part of `text` that is for an engineer."""
 
     def __str__(self) -> str:
         return self.text
@@ -86,14 +88,26 @@ def gaps_in(pending: Sequence[Pending], max_age: timedelta) -> list[Gap]:
             overdue[each.activo].append(each)
     gaps = []
     for name, group in failed.items():
-        gaps += [Gap(name, "entrega", f"a delivery could not land: {p.detalle}", p.desde) for p in group[:_MOST_CAUSES]]
+        for each in group[:_MOST_CAUSES]:
+            text = phrase("a delivery could not land: {cause}", cause=each.detalle)
+            gaps.append(Gap(name, "entrega", text, each.desde, each.detalle))
         if rest := group[_MOST_CAUSES:]:
-            more = counted(len(rest), "more delivery", "more deliveries")
-            gaps.append(Gap(name, "entrega", f"{more} could not land; `prata ingest {name}` lists all", rest[0].desde))
+            text = plural(
+                "{n} more delivery could not land; `prata ingest {entity}` lists all",
+                "{n} more deliveries could not land; `prata ingest {entity}` lists all",
+                len(rest),
+                entity=name,
+            )
+            gaps.append(Gap(name, "entrega", text, rest[0].desde))
     for name, group in overdue.items():
-        text = (
-            f"{counted(len(group), 'batch has', 'batches have')} waited in Bronze for longer than the maximum age"
-            f" ({format_duration(max_age)}), from {group[0].detalle or group[0].lote} on; `prata run` loads what waits"
+        text = plural(
+            "{n} batch has waited in Bronze for longer than the maximum age ({age}), from {file} on;"
+            " `prata run` loads what waits",
+            "{n} batches have waited in Bronze for longer than the maximum age ({age}), from {file} on;"
+            " `prata run` loads what waits",
+            len(group),
+            age=format_duration(max_age),
+            file=group[0].detalle or group[0].lote,
         )
         gaps.append(Gap(name, "espera", text, group[0].desde))
     return gaps

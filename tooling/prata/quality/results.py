@@ -7,6 +7,8 @@ from typing import Literal
 
 from prata.engines.base import Warehouse
 from prata.quality.meta import read_rows, store_if_changed
+from prata.support.language import Phrase, composed, phrase, reworded
+from prata.wording.checks import STATES, check_detail, check_measure, check_name
 
 State = Literal["pass", "warn", "fail", "error"]
 DIMENSIONS = ("completitud", "unicidad", "validez", "consistencia", "frescura", "exactitud")
@@ -36,6 +38,22 @@ class Result:
     @property
     def is_incident(self) -> bool:
         return self.estado != "pass"
+
+    @property
+    def name(self) -> Phrase:
+        return reworded(self.control, check_name(self.control, self.activo))
+
+    @property
+    def measure(self) -> str:
+        return check_measure(self.control, self.activo, self.valor, self.fallos)
+
+    @property
+    def summary(self) -> Phrase:
+        remark = check_detail(self.detalle) or (
+            phrase("technical detail: {detail}", detail=self.detalle) if self.detalle else self.measure
+        )
+        layout = "{name}: {state} ({remark})" if remark else "{name}: {state}"
+        return reworded(str(self), composed(layout, name=self.name, state=STATES[self.estado], remark=remark))
 
     def __str__(self) -> str:
         remark = self.detalle or (f"value {self.valor:.10g}" if self.valor is not None else None)
@@ -79,7 +97,8 @@ def forget_retired_values(warehouse: Warehouse, is_personal: Callable[[str, str]
 
 def _forget(warehouse: Warehouse, control_id: str, asset: str | None) -> None:
     warehouse.query(
-        "update meta.avisos set mensaje = asunto || ': the details are withdrawn, as they may be personal'"
+        "update meta.avisos set traduccion = null,"
+        " mensaje = asunto || ': the details are withdrawn, as they may be personal'"
         " where estado = 'abierto' and clave in (?, ?)",
         [f"control:{control_id}", f"puerta:{asset}"],
     )

@@ -54,8 +54,8 @@ def scan_project(project: Project, entities: Sequence[Entity], selected: Sequenc
         gates = read_gates(warehouse, sorted(assets & inventory.entities.keys()), default_max_age(project), gaps)
         fit = [inventory.entities[name] for name, gate in gates.items() if gate.is_open]
         served, unpublished = refresh_serving(project, warehouse, fit, now)
-        alerts = raise_alerts(warehouse, inventory, gates, now, gaps)
-        unsent = send_alerts(warehouse)
+        alerts = raise_alerts(warehouse, inventory, gates, now, gaps, project.language)
+        unsent = send_alerts(warehouse, project.language)
         return ScanResult(
             verdicts=tuple(verdict for name, verdict in read_verdicts(warehouse).items() if name in assets),
             incidents=tuple(each for each in read_incidents(warehouse) if scope is None or each.activo in scope),

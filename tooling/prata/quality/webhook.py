@@ -12,6 +12,7 @@ from typing import Any
 from prata.engines.base import Warehouse
 from prata.support import clock
 from prata.support.errors import UsageError
+from prata.support.language import Language, phrase
 from prata.support.plurals import counted
 
 WEBHOOK_VARIABLE = "PRATA_WEBHOOK_URL"
@@ -32,19 +33,19 @@ def webhook_url() -> str | None:
     return os.environ.get(WEBHOOK_VARIABLE, "").strip() or None
 
 
-def send_alerts(warehouse: Warehouse) -> str | None:
+def send_alerts(warehouse: Warehouse, language: Language) -> str | None:
     """Sends those that wait, oldest first. If that fails it says why, without the URL, which is a secret."""
     url = webhook_url()
     if url is None:
         return None
     try:
-        send = _sender(url)
+        send = _sender(url, language.say(phrase("prata alerts")))
     except UsageError as error:
         return f"{WEBHOOK_VARIABLE}: {error} Alerts wait until it is mended."
     waiting = warehouse.query("select * from meta.avisos where por_enviar order by numero").dicts()
     for start in range(0, len(waiting), _ALERTS_IN_A_POST):
         alerts = waiting[start : start + _ALERTS_IN_A_POST]
-        if cause := send("\n".join(map(_line, alerts))):
+        if cause := send("\n".join(language.say(_line(alert)) for alert in alerts)):
             left = counted(len(waiting) - start, "alert waits", "alerts wait")
             return f"{WEBHOOK_VARIABLE}: {cause}. {left} for the next scan."
         warehouse.query(
@@ -55,11 +56,14 @@ def send_alerts(warehouse: Warehouse) -> str | None:
 
 
 def _line(alert: Mapping[str, Any]) -> str:
-    mark = "Alert" if alert["estado"] == "abierto" else "Resolved"
-    return f"{mark} for {alert['responsable'] or 'no owner'}: {alert['mensaje'][:_LONGEST_ALERT]}"
+    owner = alert["responsable"] or phrase("no owner")
+    message = (alert["traduccion"] or alert["mensaje"])[:_LONGEST_ALERT]
+    if alert["estado"] == "abierto":
+        return phrase("Alert for {owner}: {message}", owner=owner, message=message)
+    return phrase("Resolved for {owner}: {message}", owner=owner, message=message)
 
 
-def _sender(url: str) -> Sender:
+def _sender(url: str, title: str) -> Sender:
     if re.match("https?://", url, re.IGNORECASE) and not _OTHER_FORMS.match(url):
         return functools.partial(_post, url)
     import apprise
@@ -79,7 +83,7 @@ def _sender(url: str) -> Sender:
     def notify(text: str) -> str | None:
         # A zero-width space keeps `@everyone` and `<users/all>`, which may be a file's name, from calling anyone.
         text = re.sub(r"(?<=@)(?=everyone|here)|(?<=<)(?=[@!/\w])", "\u200b", text)
-        arrived = notifier.notify(text, title="prata alerts", body_format=apprise.NotifyFormat.TEXT)
+        arrived = notifier.notify(text, title=title, body_format=apprise.NotifyFormat.TEXT)
         return None if arrived else f"{service.service_name} could not be reached, or refused the message"
 
     return notify

@@ -3,7 +3,7 @@
 import gettext
 import io
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from decimal import Decimal
 from functools import cache
@@ -28,7 +28,8 @@ class Phrase(str):
 
 
 def _made(wording: _Wording, text: str | None = None) -> Phrase:
-    made = Phrase(Language().spell(wording) if text is None else text)
+    as_stored = {name: str(value) if isinstance(value, Phrase) else value for name, value in wording.values.items()}
+    made = Phrase(Language().spell(replace(wording, values=as_stored)) if text is None else text)
     made.wording = wording
     return made
 

@@ -91,8 +91,9 @@ class PrataDataSource(DataSource):  # type: ignore[misc]
         run.store(lambda result: result.origen in scanned or is_gone(result.origen))
         self.logs.info("The results are in the warehouse's schema `meta`.")
         gaps = note_gaps(self._context.project, warehouse, self._context.inventory.contracted)
-        raise_alerts(warehouse, self._context.inventory, {}, self._context.now, gaps)
-        if unsent := send_alerts(warehouse):
+        language = self._context.project.language
+        raise_alerts(warehouse, self._context.inventory, {}, self._context.now, gaps, language)
+        if unsent := send_alerts(warehouse, language):
             self.logs.warning(unsent)
 
     def rollback(self) -> None:

@@ -1,0 +1,1 @@
+"""Sentences for owners, made from stored codes and the contract at the time of reading."""
