@@ -5,7 +5,8 @@ What prevents a result is raised as a `PrataError`. What the data did (a held ba
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
 
 from prata.contract.load import load_project_contracts
 from prata.contract.model import Contracts, Entity, refuse_errors
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from prata.bronze.results import IngestResult
     from prata.generate.files import Generation
     from prata.operate.contract_tests import ContractTestResult
+    from prata.operate.reprocess import Repair
     from prata.operate.run import RunResult
     from prata.operate.status import ProjectStatus
+    from prata.operate.verify import Verification
     from prata.quality.gate import GateResult
     from prata.quality.scan import ScanResult
 
@@ -33,10 +36,14 @@ __all__ = [
     "generate",
     "ingest",
     "open_project",
+    "reprocess",
     "run",
+    "scan",
+    "selected_entities",
     "status",
     "test",
     "validate",
+    "verify",
 ]
 
 
@@ -111,6 +118,54 @@ def scan(project: Project, select: Sequence[str] = ()) -> "ScanResult":
         return scan_project(project, entities, selected)
 
 
+def verify(project: Project, select: Sequence[str] = ()) -> "tuple[Verification, ...]":
+    """Rebuilds each entity aside. One that equals its rebuild has no `differences`."""
+    from prata.operate.verify import verify_entities
+
+    return verify_entities(project, selected_entities(project, select))
+
+
+def reprocess(
+    project: Project,
+    entity: str,
+    reason: str,
+    *,
+    batch: str | None = None,
+    accept: bool = False,
+    all: bool = False,
+    start: str | None = None,
+    end: str | None = None,
+    by: Literal["ingestion", "update"] | None = None,
+    rule_change: bool = False,
+    quarantine: Path | str | None = None,
+    rebuild: bool = False,
+    request_only: bool = False,
+) -> "Repair":
+    """Takes batches or corrected records again. The keywords are the flags; `start` and `end` are --from and --to."""
+    from prata.control.requests import Batch, Corrections, Selection, Window
+    from prata.operate import reprocess as repairs
+
+    if accept and batch is None:
+        raise UsageError("--accept goes with --batch ID.")
+    if (start or end or by) and not (start and end):
+        raise UsageError("A window needs both --from and --to.")
+    if by not in (None, "ingestion", "update"):
+        raise UsageError("--by is `ingestion` or `update`.")
+    modes: list[Selection | None] = [
+        None if batch is None else Batch(batch, accept),
+        "all" if all else None,
+        Window(str(start), str(end), by or "ingestion") if start and end else None,
+        "rule_change" if rule_change else None,
+        Corrections(Path(quarantine)) if quarantine else None,
+        "rebuild" if rebuild else None,
+    ]
+    chosen = [mode for mode in modes if mode]
+    if len(chosen) != 1:
+        raise UsageError("Choose one of --batch, --all, --from with --to, --rule-change, --quarantine and --rebuild.")
+    entities = selected_entities(project)
+    return repairs.reprocess(project, entities, silver_entity(project, entity), chosen[0], reason, request_only)
+
+
 def status(project: Project, select: Sequence[str] = ()) -> "ProjectStatus":
     """Loads, open quarantine, verdicts and versions."""
     from prata.engines.connect import open_warehouse
@@ -129,6 +184,7 @@ def gate(project: Project, entity: str, max_age: timedelta | None = None) -> "Ga
 
 
 def selected_entities(project: Project, selection: Sequence[str] = ()) -> tuple[Entity, ...]:
+    """Reads only the contracts, so it is quick enough for a file that a scheduler parses often."""
     return select_entities(_without_errors(load_project_contracts(project)), selection)
 
 

@@ -52,29 +52,22 @@ def reprocess(
 ) -> None:
     """Take batches or corrected records again."""
     from prata import api
-    from prata.control.requests import Batch, Corrections, Selection, Window
-    from prata.operate import reprocess as repairs
 
-    if accept and batch is None:
-        raise click.UsageError("--accept goes with --batch ID.")
-    if (start or end or by) and not (start and end):
-        raise click.UsageError("A window needs both --from and --to.")
-    modes: list[Selection | None] = [
-        None if batch is None else Batch(batch, accept),
-        "all" if everything else None,
-        Window(start, end, by or "ingestion") if start and end else None,
-        "rule_change" if rule_change else None,
-        Corrections(corrected) if corrected else None,
-        "rebuild" if rebuild else None,
-    ]
-    chosen = [mode for mode in modes if mode]
-    if len(chosen) != 1:
-        raise click.UsageError(
-            "Choose one of --batch, --all, --from with --to, --rule-change, --quarantine and --rebuild."
-        )
     _finish(
-        repairs.reprocess(
-            project, api.selected_entities(project), api.silver_entity(project, entity), chosen[0], reason, request_only
+        api.reprocess(
+            project,
+            entity,
+            reason,
+            batch=batch,
+            accept=accept,
+            all=everything,
+            start=start,
+            end=end,
+            by=by,
+            rule_change=rule_change,
+            quarantine=corrected,
+            rebuild=rebuild,
+            request_only=request_only,
         )
     )
 
