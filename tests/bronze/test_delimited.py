@@ -172,6 +172,16 @@ def tiny_blocks(monkeypatch):
     monkeypatch.setattr(text, "BLOCK_BYTES", 61)
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_lines_that_are_hashed_ahead_keep_their_own_hashes(bronze, monkeypatch, end):
+    monkeypatch.setattr(delimited, "_SAMPLE_BYTES", 400)
+    monkeypatch.setattr(text, "BLOCK_BYTES", 60_000)
+    lines = [f'{n};"two\nlines"' if n == 20_000 else f"{n};ação {n}" for n in range(40_000)]
+    manifest = bronze.land(end.join(["id;nome", *lines]).encode())
+    expected = [hashlib.sha256(line.encode()).hexdigest() for line in lines]
+    assert bronze.values(manifest, "_metadata_source_record_hash") == expected
+
+
 def random_cell(rng, is_wild):
     pieces = ["ação", "Zé", "1,5", "2.000", "x", " ", "São Paulo", "007", ""]
     pieces += ['"', ";", "\t", "|", "\n", "\r\n", "\\", "'", "–"] if is_wild else []

@@ -14,7 +14,7 @@ HASH_COLUMN = "_metadata_source_record_hash"
 _COUNTERS = ("_metadata_row_number", "_metadata_source_line")
 _GROUP_ROWS = 122_880  # DuckDB's own row group.
 _GROUP_BYTES = 64 * MIB
-_PART_BYTES = 128 * MIB  # An engine holds a whole part in memory to check its sum.
+_PART_BYTES = 32 * MIB  # An engine holds a whole part in memory to check its sum, and an erasure writes one again.
 
 
 class PartWriter:
@@ -79,10 +79,12 @@ def _open(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     return pq.ParquetWriter(
         str(path),
         schema,
-        compression={name: "none" if name == HASH_COLUMN else "snappy" for name in schema.names},
+        compression="zstd",
+        compression_level=1,
         use_dictionary=[name for name in schema.names if name not in (HASH_COLUMN, *_COUNTERS)],
         dictionary_pagesize_limit=MIB // 8,
-        column_encoding=dict.fromkeys(_COUNTERS, "DELTA_BINARY_PACKED"),
+        # With no lengths among them, a hash's digits compress to four bits each.
+        column_encoding=dict.fromkeys(_COUNTERS, "DELTA_BINARY_PACKED") | {HASH_COLUMN: "DELTA_LENGTH_BYTE_ARRAY"},
         write_statistics=[*_COUNTERS, "_metadata_batch_id", "_metadata_malformed", "_metadata_typed"],
         store_schema=False,
     )

@@ -1,19 +1,23 @@
 """A run of records on its way from a reader to a batch."""
 
 import binascii
+import functools
 import json
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from itertools import zip_longest
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from prata.bronze.limits import MAX_NOTE_LINES, MIB
 from prata.bronze.manifest import BronzeColumn, name_columns
+
+if TYPE_CHECKING:
+    import duckdb
 
 HASH_LENGTH = 64
 CHUNK_CELLS = 200_000
@@ -170,6 +174,20 @@ def hash_texts(texts: Iterable[bytes | memoryview]) -> pa.Array:
     count = len(digits) // HASH_LENGTH
     offsets = pa.arange(0, len(digits) + 1, HASH_LENGTH).cast(pa.int32())
     return pa.Array.from_buffers(pa.string(), count, [None, offsets.buffers()[1], pa.py_buffer(digits)])
+
+
+def hash_many(texts: pa.Array) -> pa.Array:
+    """The same hashes. A call costs a millisecond, but each text a third less, and other threads go on meanwhile."""
+    with _hasher().cursor() as cursor:
+        hashed = cursor.from_arrow(pa.table({"text": texts})).select("sha256(text)").to_arrow_table()
+    return hashed.column(0).combine_chunks()
+
+
+@functools.cache
+def _hasher() -> "duckdb.DuckDBPyConnection":
+    import duckdb
+
+    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 
 
 def in_chunks(headers: Sequence[str], rows: Iterable[Row]) -> Iterator[Records]:

@@ -2,8 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,10 +13,12 @@ import pyarrow.csv
 from prata.bronze.readers.dialect import Dialect
 from prata.bronze.readers.fields import NO_DELIMITER, NO_QUOTE
 from prata.bronze.readers.header import PADDING, filled
-from prata.bronze.records import Records, hash_texts
+from prata.bronze.records import Records, hash_many, hash_texts
 
 _UNUSED_BYTE = "\x1e"
 _WIDEST_PATTERN = 500
+_BLOCKS_AHEAD = 2
+_LARGE_BLOCK = 50_000
 
 
 class RegularLines:
@@ -24,6 +27,7 @@ class RegularLines:
         self._delimiter = _UNUSED_BYTE if dialect.delimiter == NO_DELIMITER else dialect.delimiter
         self._is_usable = len(self._delimiter.encode()) == 1 and self._delimiter != " " and dialect.width <= 10_000
         self._last_block_parsed = False
+        self._begun: tuple[bytes, Future[pa.Array] | None] = (b"", None)
         self._sep = _literal(self._delimiter)
         # Quotes only around a whole field, doubled inside it, and no line break between them.
         quote = self._quote = "" if dialect.quote == NO_QUOTE else dialect.quote
@@ -32,6 +36,7 @@ class RegularLines:
 
     def read_block(self, block: bytes, first_line: int) -> Records | None:
         """None unless every line is regular."""
+        self._last_block_parsed = False
         if not self._is_usable or block.startswith(codecs.BOM_UTF8):
             return None
         plain_quoting = rf"\A{self._field}(?:[{self._sep}\r\n]{self._field})*\z"
@@ -64,18 +69,22 @@ class RegularLines:
         block = b"".join(lines)
         return self._records(self._parse(block), hash_texts(_split_lines(block)), numbers)
 
+    def with_hashes_begun(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[tuple[bytes, bool]]:
+        """The same blocks. While they prove regular, the next ones' lines are hashed as this one is parsed."""
+        ahead: deque[tuple[bytes, bool, Future[pa.Array] | None]] = deque()
+        with ThreadPoolExecutor(_BLOCKS_AHEAD) as threads:
+            for block, is_last in blocks:
+                is_worth_it = self._last_block_parsed and len(block) >= _LARGE_BLOCK
+                ahead.append((block, is_last, threads.submit(_hash_lines, block) if is_worth_it else None))
+                while len(ahead) > (0 if is_last else _BLOCKS_AHEAD):
+                    first, ends, hashing = ahead.popleft()
+                    self._begun = first, hashing
+                    yield first, ends
+
     def _parse_and_hash(self, block: bytes) -> tuple[list[pa.Array], pa.Array]:
-        """Hashing holds the interpreter and parsing does not, so the two run side by side while blocks parse well."""
-        may_overlap, self._last_block_parsed = self._last_block_parsed, False
-        if may_overlap:
-            with ThreadPoolExecutor(1) as thread:
-                parsing = thread.submit(self._parse, block)
-                hashes = hash_texts(_split_lines(block))
-            columns = parsing.result()
-        else:
-            columns, hashes = self._parse(block), hash_texts(_split_lines(block))
+        columns, (begun_for, hashing) = self._parse(block), self._begun
         self._last_block_parsed = True
-        return columns, hashes
+        return columns, hashing.result() if hashing and begun_for == block else hash_texts(_split_lines(block))
 
     def _parse(self, block: bytes) -> list[pa.Array]:
         names = [str(position) for position in range(self._width)]
@@ -109,6 +118,13 @@ def _split_lines(block: bytes) -> list[bytes]:
         return block.splitlines()
     lines = block.split(b"\n")  # Twice as fast.
     return lines if lines[-1] else lines[:-1]
+
+
+def _hash_lines(block: bytes) -> pa.Array:
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    lines = pc.split_pattern(pa.array([block], pa.binary()), "\n").values
+    return hash_many(lines[:-1] if block.endswith(b"\n") or not block else lines)
 
 
 def _literal(text: str) -> str:
