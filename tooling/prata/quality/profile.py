@@ -1,4 +1,4 @@
-"""A dated profile of each column: rows, nulls, distinct values and range, in one pass over the table."""
+"""A dated profile of each column: rows, nulls, distinct values and range."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -14,6 +14,7 @@ EXACT_UP_TO_ROWS = 200_000
 DAILY_FROM_ROWS = 1_000_000
 _NOTABLE_GROWTH = 0.05
 _LONGEST_VALUE = 80
+_COLUMNS_AT_ONCE = 32  # The cost of a query's distinct counts grows with the square of their number.
 _NESTED_TYPES = ("struct", "map", "array", "union", "blob", "binary", "variant")
 LATEST_PROFILES = """
     select distinct p.* from meta.perfil p
@@ -116,7 +117,7 @@ def _measure(warehouse: Warehouse, inventory: Inventory, table: str, count: int,
     columns = _columns(warehouse, table)
     approximate = count > EXACT_UP_TO_ROWS
     personal = {name: inventory.personal.in_column(table, name) for name in columns}
-    measures = ["count(*)"]
+    measures = []
     for name, kind in columns.items():
         column = warehouse.quote(name)
         nested = kind.startswith(_NESTED_TYPES) or kind.endswith("]")
@@ -124,7 +125,11 @@ def _measure(warehouse: Warehouse, inventory: Inventory, table: str, count: int,
         extremes = [f"cast({end}({column}) as string)" for end in ("min", "max")]
         measures += [f"count({column})", "null" if nested else distinct]
         measures += ["null", "null"] if nested or personal[name] else extremes
-    total, *values = warehouse.query(f"select {', '.join(measures)} from {warehouse.relation(table)}").rows[0]
+    total, values, step = count, [], 4 * _COLUMNS_AT_ONCE
+    for start in range(0, len(measures), step):
+        selected = ", ".join(measures[start : start + step])
+        total, *found = warehouse.query(f"select count(*), {selected} from {warehouse.relation(table)}").rows[0]
+        values += found
     rows = []
     for position, (name, kind) in enumerate(columns.items()):
         filled, distinct_count, lowest, highest = values[4 * position : 4 * position + 4]
