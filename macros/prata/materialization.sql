@@ -23,6 +23,7 @@
   {% do log(entity.id ~ ': warning: ' ~ done.warning, info=true) if done.warning %}
   {% do prata_audit(entity, done.warning, done.get('since')) %}
   {% do prata_release_lease(entity) %}
+  {% do prata_configure_engine() if 'prata_memory_limit' in graph %}
   {% do return(done.attempts) %}
 {% endmacro %}
 
@@ -40,6 +41,7 @@
   {% do prata_guard_against_damage(entity, changed) %}
   {% do prata_guard_against_rule_change(entity, changed, asked) %}
 
+  {% do prata_bound_memory(entity.columns | length) %}
   {% do prata_renew_lease(starts_writing=true) %}
   {% do prata_begin() %}
   {% do prata_write_silver(entity, changed, stored_columns, 'rebuild' if is_in_doubt else extent.mode) %}

@@ -28,6 +28,9 @@
 
 {% macro prata_configure_engine() %}{% do adapter.dispatch('prata_configure_engine')() %}{% endmacro %}
 
+{# From here until the engine is configured again, its memory stays near what the staged records of so many columns take. #}
+{% macro prata_bound_memory(columns) %}{% do adapter.dispatch('prata_bound_memory')(columns) %}{% endmacro %}
+
 {# A select of a list of dicts. One JSON literal, because a thousand batches as VALUES would take seconds to render. #}
 {% macro prata_records(records, types) %}
   {% if not records %}{% do return(prata_no_rows_sql(types)) %}{% endif %}

@@ -19,7 +19,7 @@
   {% for group in prata_group_by_layout(entity, batches) %}
     {% set cells = group.folders | sum(attribute='records') * (group.layout.names | length + 5) %}
     {% set source = prata_parquet(group.files) %}
-    {% set is_many_small = group.files | length >= 50 and cells <= [2000 * group.files | length, 20000000] | min %}
+    {% set is_many_small = group.files | length >= 50 and cells <= [20000 * group.files | length, 20000000] | min %}
     {% if is_many_small and prata_is_staging_cheap() %}
       {% set metadata = ['batch_id', 'row_number', 'source_line', 'source_record_hash', 'malformed'] + (['typed'] if group.has_typed_cells else []) %}
       {% set names = group.layout.names | list %}

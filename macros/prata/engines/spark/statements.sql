@@ -19,3 +19,5 @@
 {% macro spark__prata_seconds_between(start, finish) %}timestampdiff(microsecond, {{ start }}, {{ finish }}) / 1e6{% endmacro %}
 
 {% macro spark__prata_try(condition) %}{{ condition }}{% endmacro %}
+
+{% macro spark__prata_bound_memory(columns) %}{% endmacro %}
