@@ -25,6 +25,10 @@ def find_passwords(document: Any) -> list[Problem]:
     return [Problem(place, _MESSAGE) for place in _places(document, "", False)]
 
 
+def secrets_in(url: str) -> list[str]:
+    return [*_IN_URL.findall(url), *_IN_PARAMETER.findall(unquote(url))]
+
+
 def redact(message: str) -> str:
     for pattern in (_IN_URL, _IN_PARAMETER):
         message = pattern.sub(lambda found: found[0].replace(found[1], "***"), message)

@@ -77,6 +77,12 @@ class DuckWarehouse(Warehouse):
     def write_parquet(self, sql: str, path: Path) -> None:
         self.query(f"copy ({sql}) to {text_literal(path)} (format parquet, compression zstd)")
 
+    @contextmanager
+    def in_duckdb(self, project: Project, table: str) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
+        ((catalog,),) = self.query("select current_database()").rows
+        with self.connection.cursor() as connection:
+            yield connection, f"{quoted_name(catalog)}.{self.relation(table)}"
+
     def check_read_only(self, sql: str) -> None:
         try:
             statements = self.connection.extract_statements(sql)
