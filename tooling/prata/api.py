@@ -16,6 +16,7 @@ from prata.support.errors import DataError, ExitStatus, PrataError, RetryableErr
 
 if TYPE_CHECKING:
     from prata.bronze.results import IngestResult
+    from prata.engines.upkeep import Upkeep
     from prata.generate.files import Generation
     from prata.operate.contract_tests import ContractTestResult
     from prata.operate.reprocess import Repair
@@ -35,6 +36,7 @@ __all__ = [
     "gate",
     "generate",
     "ingest",
+    "maintain",
     "open_project",
     "reprocess",
     "run",
@@ -181,6 +183,15 @@ def gate(project: Project, entity: str, max_age: timedelta | None = None) -> "Ga
     from prata.quality.gate import check_gate
 
     return check_gate(project, named_entity(project, entity), max_age)
+
+
+def maintain(project: Project, keep: timedelta = timedelta(days=7)) -> "Upkeep":
+    """Compacts the warehouse, and expires the snapshots that were replaced longer ago than `keep`."""
+    from prata.operate.maintain import maintain_warehouse
+
+    if keep < timedelta():
+        raise UsageError("`keep` is a length of time, and cannot be negative. Zero keeps no old snapshot.")
+    return maintain_warehouse(project, selected_entities(project), keep)
 
 
 def selected_entities(project: Project, selection: Sequence[str] = ()) -> tuple[Entity, ...]:

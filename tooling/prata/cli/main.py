@@ -11,6 +11,7 @@ from prata.cli import (
     infer,
     ingest,
     inspection,
+    maintain,
     odcs,
     operations,
     pipeline,
@@ -34,7 +35,20 @@ def prata() -> None:
 
 
 # Each of these imports what is heavy only inside a command, so that `--help` is quick.
-for _module in (analysis, contracts, infer, ingest, inspection, odcs, operations, pipeline, quality, report, testing):
+for _module in (
+    analysis,
+    contracts,
+    infer,
+    ingest,
+    inspection,
+    maintain,
+    odcs,
+    operations,
+    pipeline,
+    quality,
+    report,
+    testing,
+):
     for _command in _module.COMMANDS:
         prata.add_command(_command)
 

@@ -66,6 +66,18 @@ class Warehouse(ABC):
         """Every table and view, as `schema.name`."""
 
     @abstractmethod
+    def stored_tables(self) -> set[str]:
+        """The same, without the views."""
+
+    @abstractmethod
+    def secret(self, text: str) -> AbstractContextManager[str]:
+        """An expression that gives the text inside the block, so that no statement, plan or log holds it."""
+
+    @abstractmethod
+    def sha256_sql(self, binary: str) -> str:
+        """In lower-case hex."""
+
+    @abstractmethod
     def write_parquet(self, sql: str, path: Path) -> None:
         """Writes a query's rows as one Parquet file."""
 

@@ -14,6 +14,7 @@
 
 {#- A new row's `batch_id` is null, so it meets no stored one. #}
 {% macro spark__prata_change_rows(table, names, removed, rows, is_removed) %}
+  {% do prata_merge_on_read(table) %}
   {% set added = [] %}
   {% for name in names if rows %}{% do added.append('added_' ~ loop.index) %}{% endfor %}
   {% set sql %}
@@ -26,4 +27,11 @@
     {% if rows %}when not matched and removed.batch_id is null then insert ({{ prata_names(names) }}) values ({{ prata_names(added, 'removed') }}){% endif %}
   {% endset %}
   {% do prata_execute(sql) %}
+{% endmacro %}
+
+{#- Left to itself, Iceberg writes again each file in which a row changes: in effect, the table. A mode that is set stays. #}
+{% macro prata_merge_on_read(table) %}
+  {% if not prata_fetch('show tblproperties ' ~ table) | selectattr('key', 'eq', 'write.merge.mode') | list %}
+    {% do prata_execute('alter table ' ~ table ~ " set tblproperties ('write.merge.mode' = 'merge-on-read')") %}
+  {% endif %}
 {% endmacro %}

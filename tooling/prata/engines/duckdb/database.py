@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -73,6 +74,26 @@ class DuckWarehouse(Warehouse):
             " where table_catalog = current_database()"
         )
         return {name for (name,) in found.rows}
+
+    def stored_tables(self) -> set[str]:
+        found = self.query(
+            "select schema_name || '.' || table_name from duckdb_tables() where database_name = current_database()"
+        )
+        return {name for (name,) in found.rows}
+
+    @contextmanager
+    def secret(self, text: str) -> Iterator[str]:
+        import pyarrow
+
+        name = f"prata_secret_{uuid.uuid4().hex}"
+        self.connection.register(name, pyarrow.table({"value": [text]}))
+        try:
+            yield f"(select value from {name})"
+        finally:
+            self.connection.unregister(name)
+
+    def sha256_sql(self, binary: str) -> str:
+        return f"sha256({binary})"
 
     def write_parquet(self, sql: str, path: Path) -> None:
         self.query(f"copy ({sql}) to {text_literal(path)} (format parquet, compression zstd)")

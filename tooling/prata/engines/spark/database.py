@@ -3,11 +3,12 @@
 import re
 import shutil
 import tempfile
+import uuid
 from base64 import b64encode
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from prata.bronze.views import MANIFEST_TYPES, data_files, manifest_texts
 from prata.contract.model import Entity
@@ -38,7 +39,7 @@ class SparkWarehouse(Warehouse):
     def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
         if _CHANGES_CATALOG.match(sql):
             self._tables = None
-        with _explaining_errors():
+        with explaining_errors():
             frame = self._run(sql, parameters)
             return Table(tuple(frame.columns), [tuple(map(_plain, row)) for row in frame.collect()])
 
@@ -58,26 +59,43 @@ class SparkWarehouse(Warehouse):
     def tables(self) -> set[str]:
         """Kept between calls, as it takes two statements for each schema."""
         if self._tables is None:
-            self._tables = self._list_tables()
+            self._tables = self._list_tables("tables", "views")
         return set(self._tables)
 
-    def _list_tables(self) -> set[str]:
+    def stored_tables(self) -> set[str]:
+        return self._list_tables("tables") - self._list_tables("views")
+
+    @contextmanager
+    def secret(self, text: str) -> Iterator[str]:
+        """A view of a local row, as a literal would show in Spark's plans and event log."""
+        java: Any = self._session._jvm
+        name, strings = f"prata_secret_{uuid.uuid4().hex}", java.org.apache.spark.sql.Encoders.STRING()
+        self._session._jsparkSession.createDataset([text], strings).createOrReplaceTempView(name)
+        try:
+            yield f"(select value from {name})"
+        finally:
+            self._session.catalog.dropTempView(name)
+
+    def sha256_sql(self, binary: str) -> str:
+        return f"sha2({binary}, 256)"
+
+    def _list_tables(self, *kinds: str) -> set[str]:
         schemas = (row[0].strip("`") for row in self.query("show schemas").rows)
         return {
             f"{schema}.{name}"
             for schema in schemas
-            for kind in ("tables", "views")
+            for kind in kinds
             for _, name, is_temporary in self.query(f"show {kind} in {self.quote(schema)}").rows
             if not is_temporary
         }
 
     def columns(self, table: str) -> dict[str, str]:
         """Not by `describe`, which lists a table's partitions among its columns."""
-        with _explaining_errors():
+        with explaining_errors():
             return dict(self._run(f"select * from {self.relation(table)}").dtypes)
 
     def write_parquet(self, sql: str, path: Path) -> None:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder, _explaining_errors():
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder, explaining_errors():
             self._run(sql).coalesce(1).write.parquet(f"file:{folder}", mode="overwrite", compression="zstd")
             parts = list(Path(folder).glob("*.parquet"))
             if not parts:
@@ -85,7 +103,7 @@ class SparkWarehouse(Warehouse):
             shutil.move(parts[0], path)
 
     def check_read_only(self, sql: str) -> None:
-        with _explaining_errors():
+        with explaining_errors():
             self._use_standard_sql()
             plan = self._session._jsparkSession.sessionState().sqlParser().parsePlan(translate(sql))
             is_command = self._session._jvm.java.lang.Class.forName(  # type: ignore[union-attr]
@@ -97,7 +115,7 @@ class SparkWarehouse(Warehouse):
 
     def attach_bronze(self, project: Project, entities: Sequence[Entity], sql: str) -> None:
         wanted = bronze_tables(sql)
-        with _explaining_errors():
+        with explaining_errors():
             for entity in entities:
                 name = f"{entity.bronze_schema}.{entity.name}"
                 if name in wanted and (files := data_files(project, entity)):
@@ -131,7 +149,7 @@ class SparkWarehouse(Warehouse):
 
 
 @contextmanager
-def _explaining_errors() -> Iterator[None]:
+def explaining_errors() -> Iterator[None]:
     from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
 
