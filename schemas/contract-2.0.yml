@@ -91,6 +91,7 @@ column:
   may_be_absent: bool(required=False)
   references: str(required=False)
   subject: str(min=1, required=False)
+  mask: str(required=False)
 deduplication:
   keys: any(list(str()), str(), required=False)
   order_by: any(list(str()), str(), required=False)

@@ -46,12 +46,12 @@ entities:
       cadastro: date
       atualizado: timestamp
     columns:
-      codigo: {pattern: '\\d{3}', source: [Código, Cod]}
+      codigo: {pattern: '\\d{3}', source: [Código, Cod], mask: hash}
       filial: {valid_values: [1, 2], references: fin.filiais.id}
       nome: {description: Razão social, tags: {security.classification: PII}, transform: "replace(value, '*', '')"}
       status: {case: upper, valid_values: [NO, "ON", 007, "NULL", NÃO], may_be_absent: true, min: "0"}
       limite: {round: true, min: 0, max: 12345678901234567890.12, null_values: []}
-      peso: {null_values: ["-9999", null]}
+      peso: {mask: "#*.**", null_values: ["-9999", null]}
       ativo: {valid_values: [true]}
       cadastro: {format: ["%d/%m/%y", "%Y%m"], min: 1990-01-01}
     deduplication:

@@ -11,6 +11,7 @@ from prata.contract.identity import Identity
 from prata.contract.keys.declaration import read_keys
 from prata.contract.keys.entity import ASSERTIONS
 from prata.contract.locales import check_locale, check_timezone
+from prata.contract.masks import check_masks
 from prata.contract.model import Check, Entity, Tags
 from prata.contract.naming import snake_case
 from prata.contract.rules import METADATA_TIMES, check_column_exists, read_rules
@@ -76,6 +77,7 @@ def read_entity(fields: Fields, config: Fields, identity: Identity, outer: Inher
     )
     _check_freshness(entity, fields, findings)
     check_erasure(entity, fields, findings)
+    check_masks(entity, fields, findings)
     check_tests(entity, fields, findings)
     return entity
 

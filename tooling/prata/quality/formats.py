@@ -52,6 +52,7 @@ STEPS = [
         {
             "pendientes": "activo string, lote string, detalle string, desde timestamp",
             "avisos": "traduccion string",
+            "publicaciones": "mascaras string, edicion string",
             "calidad": "bloquea boolean",
             "calidad_historial": "bloquea boolean",
         },

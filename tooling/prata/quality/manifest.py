@@ -107,7 +107,7 @@ class DbtManifest:
             )
             for key, node in self._nodes.items()
             if node["resource_type"] == "test"
-            for subject in ([node["attached_node"]] if node.get("attached_node") else sorted(self._parents(node)))
+            for subject in ([node["attached_node"]] if node.get("attached_node") else sorted(self.parents(node)))
             if subject in self.tables
         ]
 
@@ -128,24 +128,24 @@ class DbtManifest:
             (self.tables[parent], self.tables[key])
             for key, node in self._nodes.items()
             if key in self.tables
-            for parent in self._parents(node)
+            for parent in self.parents(node)
             if self.tables[parent] != self.tables[key]
         }
 
     def ancestors(self) -> set[tuple[str, str]]:
         """Each asset with every table upstream of it."""
-        parents = {key: self._parents(node) for key, node in self._nodes.items() if key in self.tables}
+        parents = {key: self.parents(node) for key, node in self._nodes.items() if key in self.tables}
         upstream: dict[str, set[str]] = {}
         for key in graphlib.TopologicalSorter(parents).static_order():
             direct = parents.get(key, set())
             upstream[key] = direct.union(*(upstream[parent] for parent in direct))
         return {(self.tables[key], self.tables[ancestor]) for key in self.built for ancestor in upstream[key]}
 
-    def _parents(self, node: Node) -> set[str]:
+    def parents(self, node: Node) -> set[str]:
         """Ephemeral models have no table, so their own parents stand in."""
         found: set[str] = set()
         for key in node.get("depends_on", {}).get("nodes", ()):
-            found |= {key} if key in self.tables else self._parents(self._nodes.get(key, {}))
+            found |= {key} if key in self.tables else self.parents(self._nodes.get(key, {}))
         return found
 
 

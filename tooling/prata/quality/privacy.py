@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from prata.contract.masks import masks_of
 from prata.contract.model import CLASSIFICATION_TAG, Entity, Tags, is_pii
 from prata.contract.personal import has_personal_data, is_personal
 
@@ -112,6 +113,7 @@ class PersonalData:
             self._classify(entity.id, None, entity.tags)
             for column in entity.columns:
                 self._classify(entity.id, column.name, column.tags)
+            self._classified[entity.id] |= dict.fromkeys(map(str.lower, masks_of(entity)), True)
         self._holders = {table for table, columns in self._classified.items() if any(columns.values())}
         self._holders |= {each.bronze_table for each in entities if each.id in self._holders}
         self.exists = bool(self._holders)
@@ -129,7 +131,8 @@ class PersonalData:
         if table in self._entities and column.startswith("_metadata_") and column != "_metadata_valid_from":
             return False
         if entity := self._entities.get(table):
-            return is_personal(entity, _dating_column(entity) if column == "_metadata_valid_from" else column)
+            name = _dating_column(entity) if column == "_metadata_valid_from" else column
+            return is_personal(entity, name) or self._classified[table].get(name.lower(), False)
         classified = self._classified.get(table, {})
         unclassified = table in self._downstream if table in self._assets else self.exists
         return classified.get(column.lower(), classified.get(None, unclassified))

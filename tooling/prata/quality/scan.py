@@ -13,7 +13,7 @@ from prata.quality.meta import default_max_age
 from prata.quality.missing import note_gaps
 from prata.quality.profile import profile_tables
 from prata.quality.results import Result, forget_retired_values
-from prata.quality.serving import refresh_serving
+from prata.quality.serving import refresh_serving, require_mask_keys
 from prata.quality.verdicts import Verdict, read_incidents, read_verdicts
 from prata.quality.webhook import send_alerts
 from prata.support import clock
@@ -52,10 +52,12 @@ def scan_project(project: Project, entities: Sequence[Entity], selected: Sequenc
         warnings = profile_tables(warehouse, inventory, assets, now)
         gaps = note_gaps(project, warehouse, entities)
         gates = read_gates(warehouse, sorted(assets & inventory.entities.keys()), default_max_age(project), gaps)
-        fit = [inventory.entities[name] for name, gate in gates.items() if gate.is_open]
-        served, unpublished = refresh_serving(project, warehouse, fit, now)
+        scanned = [inventory.entities[name] for name in gates]
+        fit = {name for name, gate in gates.items() if gate.is_open}
+        served, unpublished = refresh_serving(project, warehouse, scanned, fit, now)
         alerts = raise_alerts(warehouse, inventory, gates, now, gaps, project.language)
         unsent = send_alerts(warehouse, project.language)
+        require_mask_keys(scanned)
         return ScanResult(
             verdicts=tuple(verdict for name, verdict in read_verdicts(warehouse).items() if name in assets),
             incidents=tuple(each for each in read_incidents(warehouse) if scope is None or each.activo in scope),

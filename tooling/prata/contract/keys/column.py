@@ -15,6 +15,7 @@ from prata.support.errors import UsageError
 NULL_VALUES = TEXTS, "The texts that mean null, in place of the built-in lists. Empty text always does."
 COUNTED_FORMATS = ("excel", "epoch_s", "epoch_ms", "epoch_us", "epoch_days")
 IDENTIFIERS = ("cpf", "cnpj", "cuit", "rut", "nif")
+HIDE, HASH, SHOW = "hide", "hash", "show"
 _BOUND = "valid value. Numbers have a point, and dates are ISO."
 
 
@@ -26,6 +27,15 @@ def _check_format(text: str) -> str:
             f"`{text}` is not a format. For a count of days or seconds, use: {', '.join(COUNTED_FORMATS)}."
         )
     return check_format(text)
+
+
+def _check_mask(text: str) -> str:
+    if text not in (HIDE, HASH, SHOW) and "*" not in text:
+        raise UsageError(
+            f'`{text}` is not a mask. Write {HIDE}, {HASH}, {SHOW}, or a template in quotes, like "***.###.###-**",'
+            " where # shows a character and * hides one."
+        )
+    return text
 
 
 def _has_fewer_values(old: "Column", new: "Column") -> bool:
@@ -117,6 +127,12 @@ class Column:
         "Whom the value identifies, under any name, such as cpf. `prata erase NAME VALUE` finds the person by it.",
         shapes=False,
         breaking=False,
+    )
+    mask: str | None = key(
+        text(_check_mask),
+        'What served copies show: hide (null), hash (keyed), a template like "***.###.###-**", or show (the value).',
+        shapes=False,
+        breaking=lambda old, new: {old.mask, new.mask} != {None, SHOW},
     )
 
     @property
