@@ -32,12 +32,18 @@ class NodeResult:
 
 
 def dbt_build(
-    project: Project, select: Sequence[str] = (), exclude: Sequence[str] = (), show_log: bool = False
+    project: Project,
+    select: Sequence[str] = (),
+    exclude: Sequence[str] = (),
+    show_log: bool = False,
+    full_refresh: bool = False,
 ) -> tuple[NodeResult, ...]:
     """dbt's log goes to logs/dbt.log, and to the terminal only when asked for."""
     if dbt_variable("SAMPLE") or (dbt_variable("EMPTY") or "0").lower() not in ("0", "false", "f", "no", "n", "off"):
         raise UsageError("With DBT_EMPTY or DBT_SAMPLE (or DBT_ENGINE_…) set, dbt would load nothing. Unset it.")
     arguments = ["build", "--write-json", "--log-level", "info" if show_log else "none", "--log-level-file", "debug"]
+    if full_refresh:
+        arguments.append("--full-refresh")
     if select:
         arguments += ["--select", *select]
     if exclude:
@@ -47,12 +53,17 @@ def dbt_build(
     return tuple(NodeResult(**fields) for fields in internals.node_results(run))
 
 
-def downstream_models(project: Project, models: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """The users' models that depend on each of these, however far down. dbt's artifacts go to a scratch folder."""
+def parsed_manifest(project: Project) -> Any:
+    """dbt's manifest.json, of the project as it is now. dbt's artifacts go to a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
         folders = ["--target-path", scratch, "--log-path", scratch]
         _invoke(project, ["parse", "--log-level", "none", "--write-json", *folders])
-        manifest = json.loads(Path(scratch, "manifest.json").read_bytes())
+        return json.loads(Path(scratch, "manifest.json").read_bytes())
+
+
+def downstream_models(project: Project, models: Sequence[str]) -> dict[str, tuple[str, ...]]:
+    """The users' models that depend on each of these, however far down."""
+    manifest = parsed_manifest(project)
     nodes = {key: node for key, node in manifest["nodes"].items() if node["resource_type"] in ("model", "snapshot")}
 
     @functools.cache

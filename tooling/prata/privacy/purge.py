@@ -1,0 +1,53 @@
+"""The last step of an erasure or an expiry: from rows that are gone to bytes that are."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from prata.contract.model import Entity
+from prata.engines.connect import open_warehouse
+from prata.engines.upkeep import Scope, keep_up
+from prata.privacy import observations
+from prata.privacy.downstream import Downstream, shadow_table
+from prata.privacy.served import erase_from_serving
+from prata.privacy.traces import remove_traces
+from prata.project import Project
+from prata.quality.artifacts import load_dbt_artifacts
+from prata.quality.serving import serving_table
+
+
+@dataclass(frozen=True)
+class Purged:
+    rebuilt: tuple[str, ...]
+    """The users' models."""
+    not_reached: tuple[str, ...]
+    """What a person must see to."""
+    unfinished: tuple[str, ...]
+    """What failed. Until a call gives none, the erasure has not ended."""
+
+
+def purge(project: Project, entities: Sequence[Entity], touched: Sequence[Entity]) -> Purged:
+    """For the holder of the run lock, once the records are out of Bronze, Silver, quarantine and control.
+
+    It needs no value and keeps no state, so the call that follows a kill does it all again.
+    """
+    if not touched:
+        return Purged((), (), ())
+    project.progress("removing every copy")
+    downstream = Downstream(project, touched)
+    with open_warehouse(project) as warehouse:
+        load_dbt_artifacts(project, warehouse)  # Before they are written over.
+        erase_from_serving(project, warehouse, [entity for entity in touched if entity.rules])
+        not_reached = list(downstream.erase_in_place(warehouse))
+    rebuilt, unfinished = downstream.rebuild()
+    with open_warehouse(project) as warehouse:
+        reached = {entity.id for entity in touched} | downstream.tables
+        observations.forget_observations(warehouse, reached)
+        not_reached += downstream.strangers(warehouse, entities)
+        tables = {*reached, *observations.TABLES, *downstream.stored_failures(warehouse), "quarantine.records"}
+        tables |= {name for entity in touched for name in (serving_table(entity), shadow_table(entity))}
+        control = (name for name in warehouse.tables() if name.startswith("control."))
+        tables |= {name for name in control if not name.startswith("control.shadow__")}
+    remove_traces(project)
+    not_reached += keep_up(project, Scope(tables, keep=timedelta())).passed_over
+    return Purged(tuple(rebuilt), tuple(not_reached), tuple(unfinished))
