@@ -14,7 +14,7 @@ from prata.project import Project
 from prata.quality.artifacts import load_dbt_artifacts
 from prata.quality.manifest import DbtManifest, Node
 from prata.quality.privacy import without_values
-from prata.quality.serving import serving_table
+from prata.serve.served import serving_table
 
 _AUDIT_SCHEMA = "dbt_test__audit"
 _PRATA_SCHEMAS = ("control", "meta", "quarantine")

@@ -23,7 +23,11 @@ def forget_observations(warehouse: Warehouse, reached: Collection[str]) -> None:
     with warehouse.transaction():
         for table, change, condition in (
             ("perfil", "minimo = null, maximo = null", "minimo is not null"),
-            ("avisos", f"mensaje = activo || ': ' || asunto || ': {_WITHDRAWN}'", "estado = 'abierto'"),
+            (
+                "avisos",
+                f"mensaje = activo || ': ' || asunto || ': {_WITHDRAWN}', traduccion = null",
+                "estado = 'abierto'",
+            ),
             ("pendientes", "detalle = null", "detalle is not null"),
             ("ejecuciones", "mensaje = null", "mensaje is not null"),
             ("calidad", f"detalle = '{_WITHDRAWN}'", "detalle is not null"),

@@ -13,7 +13,8 @@ from prata.privacy.served import erase_from_serving
 from prata.privacy.traces import remove_traces
 from prata.project import Project
 from prata.quality.artifacts import load_dbt_artifacts
-from prata.quality.serving import serving_table
+from prata.serve.sending import scrub_destinations
+from prata.serve.served import serving_table
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ def purge(project: Project, entities: Sequence[Entity], touched: Sequence[Entity
         not_reached = list(downstream.erase_in_place(warehouse))
     rebuilt, unfinished = downstream.rebuild()
     with open_warehouse(project) as warehouse:
+        unfinished += [problem.message for problem in scrub_destinations(project, warehouse, touched).problems]
         reached = {entity.id for entity in touched} | downstream.tables
         observations.forget_observations(warehouse, reached)
         not_reached += downstream.strangers(warehouse, entities)

@@ -10,7 +10,8 @@ from prata.contract.personal import is_personal
 from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.masks import telltales, undeclared
-from prata.quality.serving import Copies, serving_file, serving_table
+from prata.quality.serving import Copies, serving_file
+from prata.serve.served import serving_table
 from prata.support import clock
 from prata.support.sql_text import text_literal
 

@@ -52,7 +52,7 @@ STEPS = [
         {
             "pendientes": "activo string, lote string, detalle string, desde timestamp",
             "avisos": "traduccion string",
-            "publicaciones": "mascaras string, edicion string",
+            "publicaciones": "mascaras string",
             "calidad": "bloquea boolean",
             "calidad_historial": "bloquea boolean",
         },

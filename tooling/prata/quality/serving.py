@@ -1,7 +1,6 @@
 """The last good data of each entity with `serve: true`, masked, as a table and as a Parquet file."""
 
 import json
-import uuid
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from pathlib import Path
@@ -14,14 +13,11 @@ from prata.quality.masks import Masks, is_hash, mask_key, masked_select, masks_f
 from prata.quality.meta import read_rows
 from prata.quality.privacy import without_values
 from prata.quality.verdicts import read_verdicts
+from prata.serve.served import serving_table
 from prata.support.errors import UsageError
 
 _IN_DOUBT = "?"
 """In place of a mask while it is being changed, so that what a killed run has masked is never masked twice."""
-
-
-def serving_table(entity: Entity) -> str:
-    return f"serving.{entity.model_name}"
 
 
 def serving_file(project: Project, entity: Entity) -> Path:
@@ -110,7 +106,7 @@ class Copies:
         finally:
             draft.unlink(missing_ok=True)
         file = path.relative_to(self._project.root).as_posix()
-        self._note(entity, publicado_en=self._now, fichero=file, edicion=uuid.uuid4().hex, **noted)
+        self._note(entity, publicado_en=self._now, fichero=file, **noted)
 
     def store(self) -> None:
         if self._has_changed:
