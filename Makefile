@@ -7,7 +7,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DO_NOT_TRACK := 1
 
 .DELETE_ON_ERROR:
-.PHONY: demo generate lint test test-slow test-engines bench lock
+.PHONY: demo generate lint test test-slow test-engines test-windows bench lock
 
 demo: .venv/.has-prata
 	$(BIN)/prata run
@@ -27,20 +27,29 @@ lint: .venv/.has-dev .venv/.has-spark  # mypy reads the types of pyspark.
 test: .venv/.has-dev
 	$(PYTEST) -m "not slow and not engines"
 
-test-slow: .venv/.has-dev
+test-slow: .venv/.has-dev .venv/schedulers/.has-all
 	$(PYTEST) -m "slow and not engines"
 
 test-engines: .venv/.has-dev .venv/.has-spark .venv/engines/exports
 	. .venv/engines/exports && $(PYTEST) -m engines
 
+# Not part of .ci/run. wine.sh says what it needs.
+test-windows: .venv/.has-dev .venv/.has-spark $(BIN)/uv
+	$(BIN)/mypy --platform win32
+	tests/windows/wine.sh -m pytest -p no:cacheprovider tests/windows/smoke.py
+
 bench: .venv/.has-dev .venv/.has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Keeps the pins that still fit pyproject.toml. `make lock ARGS=--upgrade` moves them all.
-lock: | $(BIN)/python
-	$(BIN)/python -m pip install --quiet uv
+lock: $(BIN)/uv
 	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
 		--no-annotate --no-emit-package prata --custom-compile-command "make lock" --output-file $(LOCK) $(ARGS)
+	$(BIN)/uv pip compile pyproject.toml tests/schedulers/requirements.in --quiet --python-version 3.11 \
+		--no-annotate --no-emit-package prata --custom-compile-command "make lock" --output-file tests/schedulers/requirements.txt $(ARGS)
+
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "prata needs Python 3.11 or later: make PYTHON=python3.12")'
@@ -54,6 +63,12 @@ $(BIN)/python:
 .venv/engines/exports: tests/engines/requirements.txt | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --no-deps --upgrade --target $(@D) --requirement $<
 	$(BIN)/python tests/engines/environment.py $(@D) > $@
+
+# An environment of its own, since Dagster and Airflow hold some of prata's libraries back.
+.venv/schedulers/.has-all: tests/schedulers/requirements.txt pyproject.toml | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D) --requirement $< --editable .
+	@touch $@
 
 # .has-dev installs the extra `dev`, and so on.
 .venv/.has-%: pyproject.toml $(LOCK) | $(BIN)/python

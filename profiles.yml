@@ -51,8 +51,8 @@ prata_example:
         spark.sql.sources.default: iceberg
         spark.sql.extensions: org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions
         spark.jars.packages: "{{ '' if env_var('PRATA_SPARK_JARS', '') else 'org.apache.iceberg:iceberg-spark-runtime-3.5_2.12:1.10.2' }}"
-        spark.driver.extraClassPath: "{{ env_var('PRATA_SPARK_JARS', '') | replace(',', ':') }}"
-        spark.executor.extraClassPath: "{{ env_var('PRATA_SPARK_JARS', '') | replace(',', ':') }}"
+        spark.driver.extraClassPath: "{{ env_var('PRATA_SPARK_JARS', '') | replace(',', ';' if env_var('OS', '') == 'Windows_NT' else ':') }}"
+        spark.executor.extraClassPath: "{{ env_var('PRATA_SPARK_JARS', '') | replace(',', ';' if env_var('OS', '') == 'Windows_NT' else ':') }}"
         # The catalog, which must be able to keep views: here, a Hive metastore in a local folder.
         spark.sql.catalogImplementation: in-memory
         spark.sql.warehouse.dir: "{{ flags.PROFILES_DIR }}/warehouse/spark"

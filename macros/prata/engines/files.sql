@@ -1,8 +1,11 @@
 {# Selects the `path`, `size`, `modified` (in seconds) and `content` of each file in a folder's batches. Only manifests have content. #}
 {% macro prata_bronze_files_sql(folder) %}{% do return(adapter.dispatch('prata_bronze_files_sql')(folder)) %}{% endmacro %}
 
+{% macro prata_is_on_windows() %}{% do return(env_var('OS', '') == 'Windows_NT') %}{% endmacro %}
+
 {# Spark would take a table's relative location to be under its own warehouse. `set` runs on the driver. #}
 {% macro prata_hadoop_path(path) %}
+  {% set path = path.replace('\\', '/') if prata_is_on_windows() else path %}
   {% if modules.re.match('/|[A-Za-z0-9]+:', path) %}{% do return(path) %}{% endif %}
   {% do return(prata_fetch('set prata.folder=${system:user.dir}')[0].value ~ '/' ~ path) %}
 {% endmacro %}

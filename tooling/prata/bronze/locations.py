@@ -4,6 +4,7 @@
 import glob
 import os
 import re
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -57,7 +58,10 @@ class LocalFile:
 
     def is_settled(self) -> bool:
         """Two writes within one tick of the file system's clock have the same times."""
-        changed = (self.status or os.stat(self.path)).st_ctime_ns
+        status = self.status or os.stat(self.path)
+        changed = status.st_ctime_ns
+        if sys.platform == "win32":  # There, that is when the file was made.
+            changed = max(changed, status.st_mtime_ns)
         tick = 20_000_000 if changed % 1_000_000_000 else 2_000_000_000
         return time.time_ns() - changed > tick
 
@@ -72,7 +76,7 @@ def local_files(root: Path, pattern: str, outside: Iterable[Path]) -> list[Sourc
     if (root / pattern).exists():
         pattern = glob.escape(pattern) + ("/*" if (root / pattern).is_dir() else "")
     # Paths stay text: with thousands of old files, making a Path of each costs more than all the rest.
-    inside, excluded = os.path.join(root, ""), tuple(os.path.join(folder, "") for folder in outside)
+    inside, excluded = os.path.join(root, ""), tuple(os.path.normcase(os.path.join(folder, "")) for folder in outside)
     found = {os.path.normpath(os.path.join(inside, item)) for item in glob.glob(pattern, root_dir=root, recursive=True)}
     is_absolute = Path(pattern).is_absolute()
 
@@ -80,7 +84,7 @@ def local_files(root: Path, pattern: str, outside: Iterable[Path]) -> list[Sourc
         is_plain = is_absolute or path.startswith(inside)
         return LocalFile(_name(path.removeprefix(inside) if is_plain else os.path.relpath(path, root)), path)
 
-    files = (named(path) for path in found if not path.startswith(excluded))
+    files = (named(path) for path in found if not os.path.normcase(path).startswith(excluded))
     return [file for file in files if not is_passed_over(file.name) and _is_file(file.path)]
 
 

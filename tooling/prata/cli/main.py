@@ -20,7 +20,7 @@ from prata.cli import (
     testing,
 )
 from prata.cli.options import shared_options
-from prata.cli.output import complain
+from prata.cli.output import complain, write_any_character
 from prata.support.errors import PrataError
 
 
@@ -56,13 +56,15 @@ for _module in (
 def main() -> None:
     # dbt and Soda make millions of long-lived objects, and the collector's default pace spends seconds on them.
     gc.set_threshold(200_000, 50, 50)
+    write_any_character()
     try:
-        prata()
+        prata(windows_expand_args=False)  # Or click would expand `*`, `~` and `%VAR%` in patterns, SQL and reasons.
     except PrataError as error:
         complain(str(error))
         sys.exit(error.status)
     except OSError as error:
-        complain(f"{error.filename or 'A read or a write failed'}: {error.strerror or error}. Mend that and run again.")
+        subject = error.filename2 or error.filename or "A read or a write failed"
+        complain(f"{subject}: {error.strerror or error}. Mend that and run again.")
         sys.exit(PrataError.status)
     finally:
         gc.freeze()  # Nor need they be walked once more on the way out.

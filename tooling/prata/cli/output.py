@@ -4,6 +4,7 @@ import csv
 import dataclasses
 import datetime
 import decimal
+import io
 import json
 import math
 import re
@@ -14,6 +15,15 @@ from collections.abc import Iterable, Mapping, Sequence
 import click
 
 _TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def write_any_character() -> None:
+    """Files and pipes get UTF-8 and `\\n` on every system; Windows would give them its code page."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", newline="\n")
+            stream.reconfigure(errors="backslashreplace")
 
 
 def _harmless(text: str) -> str:

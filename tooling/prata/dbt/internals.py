@@ -10,6 +10,7 @@ The macros also rely on these, which dbt's Jinja reference does not promise:
 - `adapter.execute`, and dbt-duckdb's `adapter.is_ducklake`.
 """
 
+import logging
 import os
 import sys
 from argparse import Namespace
@@ -111,6 +112,12 @@ def close_duckdb() -> None:
     """dbt-duckdb would hold the file until the process ends."""
     if connections := sys.modules.get("dbt.adapters.duckdb.connections"):
         connections.DuckDBConnectionManager.close_all_connections()
+
+
+def close_log() -> None:
+    """dbt would hold that too, and Windows can neither replace nor remove a file that is open."""
+    for handler in logging.getLogger("file_log").handlers:
+        handler.close()
 
 
 def jinja_environment() -> Any:

@@ -32,5 +32,6 @@ def hosting_dbt(project: Project) -> Iterator[None]:
         finally:
             logging.raiseExceptions = reports_log_errors
             internals.close_duckdb()
+            internals.close_log()
             if lake_plugin := sys.modules.get("prata.warehouse.ducklake_plugin"):
                 lake_plugin.HELD.close()

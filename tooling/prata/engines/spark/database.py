@@ -1,5 +1,6 @@
 """Silver in Spark's default catalog."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -119,7 +120,7 @@ class SparkWarehouse(Warehouse):
             for entity in entities:
                 name = f"{entity.bronze_schema}.{entity.name}"
                 if name in wanted and (files := data_files(project, entity)):
-                    paths = (re.sub(r"([*?{}\[\]\\])", r"\\\1", str(file)) for file in files)
+                    paths = (re.sub(r"([*?{}\[\]\\])", r"\\\1", file.replace(os.sep, "/")) for file in files)
                     self._attach(name, self._session.read.parquet(*paths, mergeSchema=True))
             if _MANIFESTS in wanted:
                 self._attach(_MANIFESTS, self._run(_manifests_sql(manifest_texts(project, entities))))

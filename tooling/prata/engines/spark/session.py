@@ -84,15 +84,19 @@ def _wait_for_metastore(project: Project, url: str) -> None:
 
 
 def _is_locked(path: Path) -> bool:
-    if sys.platform == "win32":
-        return False
-    import fcntl
-
     try:
         with path.open("r+b") as file:
-            fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if sys.platform == "win32":
+                import msvcrt
+
+                for mode in (msvcrt.LK_NBLCK, msvcrt.LK_UNLCK):
+                    msvcrt.locking(file.fileno(), mode, 1)
+            else:
+                import fcntl
+
+                fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError as error:
-        return isinstance(error, BlockingIOError)
+        return isinstance(error, PermissionError if sys.platform == "win32" else BlockingIOError)
     return False
 
 
@@ -105,7 +109,7 @@ def _start(root: Path, settings: Mapping[str, str]) -> None:
         with contextlib.chdir(root), _output_to(log):
             SparkSession.builder.config(map=dict(settings)).getOrCreate()
     except Exception:  # PySpark only says that the JVM is gone.
-        if "unresolved dependency" in log.read_text(errors="replace"):
+        if "unresolved dependency" in log.read_text(encoding="utf-8", errors="replace"):
             raise UsageError(
                 f"Spark cannot get {settings.get('spark.jars.packages')} from Maven. Fetch its jar some other way, and"
                 f" set {JARS_SETTING} to the file's path."
