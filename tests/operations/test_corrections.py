@@ -129,11 +129,11 @@ def test_a_workbook_keeps_typed_cells_and_zeros(project):
     path = project.root / "x.xlsx"
     project.prata("quarantine", "export", "fin.x", "--out", path)
     header, first, second = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
-    assert first[2:] == ["01", "", "1,234", "ontem"]
+    assert first[6:] == ["01", "", "1,234", "ontem"]
     with xlsxwriter.Workbook(path) as book:
         sheet = book.add_worksheet()
         for line, row in enumerate(
-            [header, [*first[:3], "new", first[4], "02/03/2026"], [*second[:4], 2.345, second[5]]]
+            [header, [*first[:7], "new", first[8], "02/03/2026"], [*second[:8], 2.345, second[9]]]
         ):
             sheet.write_row(line, 0, row)
     project.prata("reprocess", "fin.x", "--quarantine", path, "--reason", "in a workbook")

@@ -10,7 +10,7 @@ from support.reports import MARKUP, NOW, grow
 
 @pytest.fixture(scope="session")
 def loaded(tmp_path_factory):
-    project = ScratchProject.init(tmp_path_factory.mktemp("report"), env={"PRATA_NOW": NOW.isoformat()})
+    project = ScratchProject.init(tmp_path_factory.mktemp("report"), None, env={"PRATA_NOW": NOW.isoformat()})
     personal = {
         "primary_key": ["id"],
         "data_types": {"id": "integer", "email": "string", "nascimento": "date"},

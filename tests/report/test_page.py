@@ -30,7 +30,7 @@ def test_each_table_has_its_verdict_and_the_worst_come_first(page):
 def test_each_trouble_is_in_its_owners_section(page):
     found = owner_sections(page)
     assert found.keys() == {"Financeiro", "Auditoria", "No owner"}
-    assert "fin.clientes Batch held data/clientes/002.csv: incompatible_schema" in found["Financeiro"]
+    assert "fin.clientes Batch held data/clientes/002.csv: the column nascimento is missing" in found["Financeiro"]
     assert "fin.clientes Check fails Enough customers · value 2" in found["Auditoria"]
     assert "main.resumo Unwatched" in found["No owner"]
     assert "control.batches Check fails row_count > 99" in found["No owner"]
@@ -42,7 +42,7 @@ def test_a_table_shows_its_loads_quarantine_profile_and_lineage(page):
     assert "nascimento invalid_date 1 100%" in customers
     assert "processed data/clientes/001.csv 3 2 0 1 66.7%" in customers
     assert "nascimento PII date 50% 1 1" in customers
-    assert "schema_valid is false" in customers
+    assert "A held batch has other columns than the agreed ones" in customers
     assert "Records delivered latest 4" in customers
     assert "Reads from bronze.fin_erp.pedidos Feeds main.resumo Unwatched" in orders
     assert "It has 1 batch in Bronze" in words(entries(page)["fin.bruto"])
@@ -57,7 +57,7 @@ def test_no_value_of_any_row_is_in_the_page(loaded, page):
 def test_an_engines_error_loses_what_it_quotes(project):
     project.tamper("update control.entities set error_message = 'Conversion Error: segredo' where entity = 'pedidos'")
     page = report_of(project)
-    assert "fin.pedidos Load failed Conversion Error" in owner_sections(page)[SALES]
+    assert re.search("fin.pedidos Load failed .* Technical detail Conversion Error", owner_sections(page)[SALES])
     assert "segredo" not in page
 
 
@@ -66,6 +66,10 @@ def test_a_measure_goes_as_soon_as_the_contract_calls_it_personal(project, page)
     project.write("contracts/Fin_Erp.yml", contract.replace("origem:", "security.classification: PII\n    origem:"))
     assert "987,654" in page
     assert "987,654" not in report_of(project)
+
+
+def test_no_spanish_code_is_in_an_english_page(page):
+    assert not re.search("apto|incidencias|vigilancia|vigente|validez|completitud", page)
 
 
 def test_markup_stays_text(page):

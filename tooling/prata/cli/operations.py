@@ -120,7 +120,7 @@ def list_open(project: "Project", entity: str, output_format: str) -> None:
 def export(project: "Project", entity: str, out: Path) -> None:
     """Write the open records to a file, for correction."""
     from prata import api
-    from prata.control.corrections import export_quarantine
+    from prata.control.export import export_quarantine
 
     found = api.silver_entity(project, entity)
     count = export_quarantine(project, found, out)

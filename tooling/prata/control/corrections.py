@@ -1,6 +1,5 @@
-"""The round trip of quarantined records: out to a spreadsheet, and back in as corrections."""
+"""Quarantined records as an export shows them, and the corrections in an export that comes back."""
 
-import json
 import re
 import tempfile
 from collections import defaultdict
@@ -14,17 +13,20 @@ from prata.bronze.manifest import name_columns
 from prata.bronze.readers.formats import read_file
 from prata.bronze.readers.request import ReadRequest
 from prata.bronze.store import read_manifests
-from prata.contract.locales import decimal_mark, list_separator
+from prata.contract.locales import decimal_mark
 from prata.contract.model import Column, Entity, FileSettings
 from prata.control import spreadsheet
-from prata.control.decisions import Correction, Quarantined, find_quarantined, read_quarantine
+from prata.control.decisions import Correction, Quarantined, find_quarantined
 from prata.control.tables import OPEN
 from prata.dbt.macros import open_macros
 from prata.generate.model_rules import model_rules
 from prata.project import Project
 from prata.support.errors import UsageError
+from prata.support.language import LANGUAGES, Language, phrase
 
 ID, REASON = "quarantine_id", "regra_violada"
+# A workbook's other headers. In every language each has a space, which no column's name has.
+NOTES = (phrase("Source file"), phrase("Source line"), phrase("What is wrong"), phrase("What is accepted"))
 _TYPED_NUMBER = re.compile(r"-?\d*\.\d+([eE][+-]?\d+)?")
 
 
@@ -37,7 +39,7 @@ class _Returned:
     typed: frozenset[str]
 
 
-class _Records:
+class QuarantinedRecords:
     """Each version of some quarantined records: as it came, then as it was corrected."""
 
     def __init__(self, project: Project, entity: Entity, quarantined: Iterable[Quarantined]) -> None:
@@ -96,34 +98,21 @@ class _Records:
         return cells == {(True, returned.cells[column.name])}
 
 
-def export_quarantine(project: Project, entity: Entity, path: Path) -> int:
-    """Writes the open records, and returns how many there are."""
-    rows = read_quarantine(project, entity, "status = ? and source_row_number > 0", OPEN)
-    records = _Records(project, entity, rows)
-    lines = []
-    for row in rows:
-        record = records.versions(row)[-1]
-        faults = " ".join(f"{fault['rule']}: {fault['message']}" for fault in json.loads(row["errors"]))
-        reason = faults + (f" It came as: {record.malformed}" if record.malformed else "")
-        lines.append([row[ID], reason, *(records.shown(record, column) for column in records.columns)])
-    headers = [ID, REASON, *(column.name for column in records.columns)]
-    spreadsheet.write_sheet(path, headers, lines, list_separator(entity.locale))
-    return len(rows)
-
-
 def read_corrections(project: Project, entity: Entity, path: Path) -> tuple[list[Correction], int]:
     """The file's edited records, and how many it leaves as they are. Any fault in the file refuses all of it."""
     headers, returned = _read_returned(path)
     quarantined = find_quarantined(project, entity, {name: row.place for name, row in returned.items()})
     assert entity.rules
-    if unknown := [name for name in headers if name not in [REASON, *(column.name for column in entity.rules.columns)]]:
+    known = {REASON, *(column.name for column in entity.rules.columns)}
+    known |= {Language(code).say(note) for code in LANGUAGES for note in NOTES}
+    if unknown := [name for name in headers if name not in known]:
         raise UsageError(
             f"{path}: {entity.id} has no column `{unknown[0]}`. Restore the exported headers, or remove that column."
         )
     if whole := next((name for name, row in quarantined.items() if row["source_row_number"] == 0), None):
         raise UsageError(f"{returned[whole].place}: this id is of a held batch, not of a record. Remove the row.")
 
-    records = _Records(project, entity, quarantined.values())
+    records = QuarantinedRecords(project, entity, quarantined.values())
     corrections = []
     for name, row in quarantined.items():
         original, *corrected = versions = records.versions(row)
@@ -137,7 +126,9 @@ def read_corrections(project: Project, entity: Entity, path: Path) -> tuple[list
     return corrections, len(returned) - len(corrections)
 
 
-def _corrected(records: _Records, row: Quarantined, edited: Sequence[Column], returned: _Returned) -> Correction:
+def _corrected(
+    records: QuarantinedRecords, row: Quarantined, edited: Sequence[Column], returned: _Returned
+) -> Correction:
     """The whole record under its batch's own headers, so that it still fits if the contract's names change."""
     record = records.versions(row)[-1]
     headers = {

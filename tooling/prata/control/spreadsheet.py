@@ -5,11 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from prata.support.errors import DataError, UsageError
-
 _ESCAPE = "'"
 _LONGEST_CELL = 32_767
-_MOST_ROWS = 1_048_576
 _MONTH = "jan|ene|f[e]?[bv]|mar|a[bp]r|ma[iy]|jun|jul|a[ug][go]|se[pt]|o[cu]t|nov|d[ei][cz]"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|['\t\r\n]")
 _STAYS_AS_IT_IS = re.compile(r"0|[1-9]\d{0,10}")
@@ -43,34 +40,6 @@ def _plain(text: str) -> str:
     return re.sub(r"\r\n?", "\n", text).strip()
 
 
-def write_sheet(path: Path, headers: Sequence[str], rows: Sequence[Sequence[str]], delimiter: str) -> None:
-    if path.suffix.lower() == ".csv":
-        _write_csv(path, [headers, *rows], delimiter)
-    elif path.suffix.lower() == ".xlsx":
-        _write_xlsx(path, headers, rows)
-    else:
-        raise UsageError(f"--out {path}: give a name that ends in .csv or .xlsx.")
-
-
-def _write_csv(path: Path, rows: Iterable[Sequence[str]], delimiter: str) -> None:
+def write_csv(path: Path, rows: Iterable[Sequence[str]], delimiter: str) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:  # Without the BOM, Excel reads it as cp1252.
         csv.writer(file, delimiter=delimiter).writerows([escape(cell) for cell in row] for row in rows)
-
-
-def _write_xlsx(path: Path, headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    import xlsxwriter
-
-    if len(rows) >= _MOST_ROWS:
-        raise DataError(f"--out {path}: {len(rows):,} records do not fit in a sheet. Export to a .csv file.")
-    with path.open("wb") as file, xlsxwriter.Workbook(file) as book:
-        sheet = book.add_worksheet("quarantine")
-        as_text = book.add_format({"num_format": "@"})
-        sheet.set_column(0, len(headers) - 1, 20, as_text)
-        sheet.set_column(1, 1, 60, as_text)
-        sheet.freeze_panes(1, 0)
-        sheet.autofilter(0, 0, len(rows), len(headers) - 1)
-        heading = book.add_format({"num_format": "@", "bold": True})
-        for line, row in enumerate([headers, *rows]):
-            for position, cell in enumerate(row):
-                if cell:
-                    sheet.write_string(line, position, cell, as_text if line else heading)

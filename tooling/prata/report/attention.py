@@ -1,19 +1,19 @@
 """What needs attention, and whose it is."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from prata.quality.missing import Gap
 from prata.quality.results import Result
 from prata.report.tables import Health, TableReport
-from prata.report.wording import measure
+from prata.support.language import capitalized, composed, phrase
+from prata.wording.checks import CONDITIONS, check_detail
 
-_CHECK_LABELS = {"fail": "Check fails", "warn": "Check warns", "error": "Check did not run"}
-_UNMET = {
-    "loads_processed": "No batch is accepted yet, or a load has not ended",
-    "quality_score_approved": "The latest delivery scores under min_quality_score",
-}
+_CHECK_LABELS = {"fail": phrase("Check fails"), "warn": phrase("Check warns"), "error": phrase("Check did not run")}
+_UNREAD_FILE = re.compile(r"(.+?) (?:cannot be read|has waited for|landed before|links to a file)")
 _HELD_BATCH_TEST = "prata_no_held_batch__"
 
 
@@ -25,6 +25,8 @@ class Finding:
     remark: str | None = None
     since: datetime | None = None
     is_warning: bool = False
+    technical: str | None = None
+    """For an engineer: in English, and folded away."""
 
 
 @dataclass(frozen=True)
@@ -36,15 +38,15 @@ class SharedFinding:
     command: str | None = None
 
 
-_WAITING = SharedFinding("Batches waiting", "Landed in Bronze, and not taken to Silver.", "prata run")
+_WAITING = SharedFinding(phrase("Batches waiting"), phrase("Landed in Bronze, and not taken to Silver."), "prata run")
 _BY_HEALTH = {
     Health.STALE: SharedFinding(
-        "Not current", "The checks passed, but too long ago or before the last load.", "prata run"
+        phrase("Not current"), phrase("The checks passed, but too long ago or before the last load."), "prata run"
     ),
     Health.UNWATCHED: SharedFinding(
-        "Unwatched", "Nothing would tell if the data went wrong. Add a dbt test or a Soda check."
+        phrase("Unwatched"), phrase("Nothing would tell if the data went wrong. Add a dbt test or a Soda check.")
     ),
-    Health.UNSCANNED: SharedFinding("Not scanned", "No check has run on its data yet.", "prata run"),
+    Health.UNSCANNED: SharedFinding(phrase("Not scanned"), phrase("No check has run on its data yet."), "prata run"),
 }
 
 
@@ -83,15 +85,16 @@ def owner_sections(tables: Sequence[TableReport], other_checks: Sequence[Result]
 
 def findings(table: TableReport) -> Iterator[Finding]:
     if table.failure:
-        yield Finding(table.owner, "Load failed", table.failure, f"prata status {table.name} says more")
+        text = phrase("The latest load ended in an error. `prata status {entity}` says more.", entity=table.name)
+        yield Finding(table.owner, phrase("Load failed"), text, technical=table.failure)
     for gap in table.gaps:
-        yield Finding(table.owner, "Data missing", gap.text[0].upper() + gap.text[1:], since=gap.since)
+        yield Finding(table.owner, phrase("Data missing"), _of_gap(gap), since=gap.since, technical=gap.cause)
     for batch in table.held:
         yield Finding(
             table.owner,
-            f"Batch {batch['outcome']}",
-            f"{batch['source_file'] or batch['batch_id']}: {batch['reason']}",
-            batch["message"] or f"prata status {table.name} names the columns",
+            phrase("Batch failed") if batch["outcome"] == "failed" else phrase("Batch held"),
+            composed("{file}: {why}", file=batch["source_file"] or batch["batch_id"], why=batch["why"]),
+            composed("`{reason}`", reason=batch["reason"]) if batch["reason"] else None,
             batch["ingestion_at"],
         )
     for check in table.checks:
@@ -100,7 +103,7 @@ def findings(table: TableReport) -> Iterator[Finding]:
     if table.unmet and not (table.held or table.failure):
         # With nothing loaded, the other conditions are false for want of data.
         for name in ["loads_processed"] if "loads_processed" in table.unmet else table.unmet:
-            yield Finding(table.owner, "Not promotable", _UNMET.get(name, f"{name} is false"), is_warning=True)
+            yield Finding(table.owner, phrase("Not promotable"), capitalized(CONDITIONS[name][1]), is_warning=True)
 
 
 def shared_findings(table: TableReport) -> Iterator[SharedFinding]:
@@ -110,12 +113,22 @@ def shared_findings(table: TableReport) -> Iterator[SharedFinding]:
         yield _WAITING
 
 
+def _of_gap(gap: Gap) -> str:
+    if gap.cause is None:
+        return capitalized(gap.text)
+    if file := _UNREAD_FILE.match(gap.cause):
+        return phrase("The file {file} could not be taken in", file=file[1])
+    return phrase("A delivery could not be taken in")
+
+
 def _of_check(check: Result, table_owner: str | None) -> Finding:
+    detail = check_detail(check.detalle)
     return Finding(
         check.responsable or table_owner,
         _CHECK_LABELS[check.estado],
-        check.control,
-        check.detalle or measure(check),
+        check.name,
+        detail or check.measure,
         check.fallando_desde,
         is_warning=check.estado == "warn" or not check.bloquea,
+        technical=None if detail else check.detalle,
     )

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 import jinja2
+from markupsafe import Markup, escape
 
 from prata.contract.model import Entity
 from prata.engines.connect import open_warehouse
@@ -21,8 +23,9 @@ from prata.report.tables import Health, describe_tables, other_checks
 from prata.report.trends import STRIP_DAYS
 from prata.support import clock
 from prata.support.errors import UsageError
-from prata.support.plurals import counted
+from prata.support.language import Language, Phrase, capitalized, phrase, plural
 from prata.support.whole_files import replacing
+from prata.wording.checks import CONDITIONS, DIMENSIONS, STATES, check_detail
 
 DEFAULT_FILE = "report.html"
 _DOCTYPE = b"<!doctype html"
@@ -48,6 +51,7 @@ def write_report(project: Project, entities: Sequence[Entity], out: Path | None 
     owner_sections = attention.owner_sections(tables, others)
     troubled = {name for section in owner_sections for name in section.subjects} & by_name.keys()
     page = _render(
+        project.language,
         project_name=project.dbt_project.get("name") or project.root.name,
         target=project.target,
         now=clock.now(),
@@ -63,32 +67,54 @@ def write_report(project: Project, entities: Sequence[Entity], out: Path | None 
     return Report(path.resolve(), len(tables), len(troubled))
 
 
-def _render(**values: object) -> str:
+def _render(language: Language, **values: object) -> str:
     jinja = jinja2.Environment(
         loader=jinja2.PackageLoader("prata.report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=lambda value: language.say(value, _as_markup) if isinstance(value, Phrase) else value,
     )
-    phrases = (
+    filters = (
         wording.ago,
         wording.count,
-        counted,
+        capitalized,
+        check_detail,
         wording.duration,
-        wording.measure,
         wording.moment,
         wording.percent,
+        wording.reprocess_reason,
     )
-    jinja.filters |= {phrase.__name__: phrase for phrase in phrases}
-    jinja.filters |= {"anchor": partial(quote, safe="", errors="replace"), "policy_hash": _policy_hash}
+    jinja.filters |= {each.__name__: each for each in filters}
+    jinja.filters |= {
+        "anchor": partial(quote, safe="", errors="replace"),
+        "policy_hash": _policy_hash,
+        "uncommented": _uncommented,
+    }
     jinja.globals |= values | {
         "Health": Health,
+        "lang": language.tag,
+        "phrase": phrase,
+        "plural": plural,
+        "conditions": CONDITIONS,
+        "dimensions": DIMENSIONS,
+        "states": STATES,
         "strip_days": STRIP_DAYS,
         "findings_of": attention.findings,
         "shared_findings_of": attention.shared_findings,
     }
     return jinja.get_template("page.html").render()
+
+
+def _as_markup(text: str) -> Markup:
+    """A catalog's text, with its commands in backticks. The values that then fill it are escaped."""
+    return Markup(re.sub("`(.*?)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _uncommented(source: str) -> Markup:
+    """The page keeps to one language."""
+    return Markup(re.sub(r"(?m)^ *(/\*.*\*/|//.*)\n", "", source))
 
 
 def _policy_hash(source: str) -> str:

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import groupby
 
+from prata.report.wording import tick
+
 Series = Mapping[date, float]
 
 _FEWEST_DAYS = 7
@@ -47,7 +49,7 @@ class Days:
         marks = [day for day in days if day.day == 1] if by_month else days
         ticks, year = [], today.year
         for day in marks[:: -math.ceil(len(marks) / _MOST_LABELS)][::-1]:
-            label = (f"{day:%b}" if by_month else f"{day.day} {day:%b}") + ("" if day.year == year else f" ’{day:%y}")
+            label = tick(day, with_day=not by_month, with_year=day.year != year)
             ticks.append(Tick(round(100 * ((day - self.first).days + 0.5) / self.length, 1), label))
             year = day.year
         return ticks

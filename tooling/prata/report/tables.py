@@ -15,9 +15,12 @@ from prata.quality.manifest import SILVER_LAYER
 from prata.quality.missing import Gap
 from prata.quality.privacy import without_values
 from prata.quality.results import Result
-from prata.quality.verdicts import FIT, UNWATCHED, WITH_INCIDENTS, Verdict
+from prata.quality.verdicts import FIT, UNWATCHED, Verdict
 from prata.report.queries import ReportData
 from prata.report.trends import Trends, draw_trends
+from prata.support.language import phrase
+from prata.wording.batches import explain_hold
+from prata.wording.records import explain_fault
 
 _WORST_FIRST = ("error", "fail", "warn", "pass")
 
@@ -25,15 +28,15 @@ _WORST_FIRST = ("error", "fail", "warn", "pass")
 class Health(Enum):
     """`veredicto` and `vigente` in one word, the most pressing first."""
 
-    INCIDENTS = "Incidents", WITH_INCIDENTS
-    STALE = "Not current", f"{FIT}, no vigente"
-    UNWATCHED = "Unwatched", UNWATCHED
-    UNSCANNED = "Not scanned", "no verdict yet"
-    HEALTHY = "Healthy", FIT
-    BRONZE = "Bronze only", "no rules yet"
+    INCIDENTS = phrase("Incidents"), phrase("something went wrong")
+    STALE = phrase("Not current"), phrase("passed, but not lately")
+    UNWATCHED = phrase("Unwatched"), phrase("no check looks at it")
+    UNSCANNED = phrase("Not scanned"), phrase("no verdict yet")
+    HEALTHY = phrase("Healthy"), phrase("checked and current")
+    BRONZE = phrase("Bronze only"), phrase("no rules yet")
 
-    def __init__(self, label: str, term: str) -> None:
-        self.label, self.term = label, term
+    def __init__(self, label: str, meaning: str) -> None:
+        self.label, self.meaning = label, meaning
 
 
 @dataclass(frozen=True)
@@ -152,10 +155,17 @@ def _entity(project: Project, entity: Entity, data: ReportData, asset: TableRepo
         rows=state.get("row_count"),
         loaded_at=state.get("loaded_at"),
         waiting_batches=max(0, landed - data.batches.get(name, {}).get("taken", 0)),
-        held=[_without_headers(batch) if has_personal_data(entity) else batch for batch in data.held[name]],
+        held=[
+            batch
+            | {"why": explain_hold(batch["reason"], batch["message"], quotes_headers=not has_personal_data(entity))}
+            for batch in data.held[name]
+        ],
         gaps=gaps,
         loads=data.loads[name],
-        quarantine=data.quarantine[name],
+        quarantine=[
+            group | {"fault": explain_fault(entity, group["reason"], group["field"], group["message"] or "")}
+            for group in data.quarantine[name]
+        ],
         rules=entity.rules.business_rules,
         upstream=asset.upstream or [entity.bronze_table],
     )
@@ -167,11 +177,6 @@ def _health(verdict: Verdict | None) -> Health:
     if verdict.verdict == FIT:
         return Health.HEALTHY if verdict.current else Health.STALE
     return Health.UNWATCHED if verdict.verdict == UNWATCHED else Health.INCIDENTS
-
-
-def _without_headers(batch: Row) -> Row:
-    """The message quotes the file's headers, and in a file that came without any, those are someone's record."""
-    return batch | {"message": None} if batch["reason"] == "incompatible_schema" else batch
 
 
 def _not_inherited(tags: Sequence[Tag]) -> list[Tag]:

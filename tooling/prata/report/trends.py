@@ -9,7 +9,7 @@ from prata.report.plots import Days, Scale, Series, Tick, bars, dots, line
 from prata.report.queries import ReportData
 from prata.report.wording import count, percent, short
 from prata.support import clock
-from prata.support.plurals import counted
+from prata.support.language import phrase, plural
 
 STRIP_DAYS = 30
 
@@ -60,8 +60,8 @@ def _by_delivery(deliveries: Sequence[Row], minimum: float | None, today: date) 
     if not (records := _series(deliveries, "records")):
         return
     days = Days.around(records, today)
-    legend = {"whole": "valid", "bad": "quarantined"}
-    yield _bar_plot("Records delivered", records, _series(deliveries, "quarantined"), legend, days, today)
+    legend = {"whole": phrase("valid"), "bad": phrase("quarantined")}
+    yield _bar_plot(phrase("Records delivered"), records, _series(deliveries, "quarantined"), legend, days, today)
     if scores := _series(deliveries, "score"):
         yield _score_plot(scores, minimum, days, today)
 
@@ -69,10 +69,12 @@ def _by_delivery(deliveries: Sequence[Row], minimum: float | None, today: date) 
 def _by_scan(size_rows: Sequence[Row], check_rows: Sequence[Row], today: date) -> Iterator[Plot]:
     sizes, checks = _series(size_rows, "filas"), _series(check_rows, "checks")
     if sizes:
-        yield _bar_plot("Rows in the table", sizes, {}, {}, Days.around(sizes, today), today)
+        yield _bar_plot(phrase("Rows in the table"), sizes, {}, {}, Days.around(sizes, today), today)
     if checks:
-        legend = {"whole": "passed", "bad": "did not pass"}
-        yield _bar_plot("Checks run", checks, _series(check_rows, "failing"), legend, Days.around(checks, today), today)
+        legend = {"whole": phrase("passed"), "bad": phrase("did not pass")}
+        yield _bar_plot(
+            phrase("Checks run"), checks, _series(check_rows, "failing"), legend, Days.around(checks, today), today
+        )
 
 
 def _bar_plot(title: str, whole: Series, bad: Series, legend: Mapping[str, str], days: Days, today: date) -> Plot:
@@ -81,7 +83,7 @@ def _bar_plot(title: str, whole: Series, bad: Series, legend: Mapping[str, str],
     return Plot(
         title,
         count(int(whole[max(whole)])),
-        f"{title}, {min(whole)} to {max(whole)}: between {lowest} and {highest}",
+        _summary(title, whole, lowest, highest),
         days.length,
         days.ticks(today),
         [short(mark) for mark in scale.marks],
@@ -93,16 +95,28 @@ def _bar_plot(title: str, whole: Series, bad: Series, legend: Mapping[str, str],
 def _score_plot(scores: Series, minimum: float | None, days: Days, today: date) -> Plot:
     lowest, highest = min(scores.values()), max(scores.values())
     scale = Scale.up_to_hundred(min(lowest, minimum or 100))
+    title = phrase("Quality score")
     return Plot(
-        "Quality score",
+        title,
         percent(scores[max(scores)]),
-        f"Quality score, {min(scores)} to {max(scores)}: between {percent(lowest)} and {percent(highest)}",
+        _summary(title, scores, percent(lowest), percent(highest)),
         days.length,
         days.ticks(today),
         [percent(mark) for mark in scale.marks],
         {"limit": f"M0 {scale.height(minimum)}H{days.length}" if minimum else "", "line": line(scores, days, scale)},
-        {"line": "valid records"} | ({"limit": f"minimum {minimum:g}%"} if minimum else {}),
+        {"line": phrase("valid records")} | ({"limit": phrase("minimum {share}%", share=minimum)} if minimum else {}),
         dots(scores, days, scale),
+    )
+
+
+def _summary(title: str, series: Series, lowest: str, highest: str) -> str:
+    return phrase(
+        "{title}, {first} to {last}: between {lowest} and {highest}",
+        title=title,
+        first=min(series),
+        last=max(series),
+        lowest=lowest,
+        highest=highest,
     )
 
 
@@ -111,7 +125,12 @@ def _strip(check_rows: Sequence[Row], today: date) -> Strip:
     recent = [row for row in check_rows if days.first <= row["dia"] <= today]
     passed = {row["dia"]: 45 for row in recent if not row["failing"]}
     failed = {row["dia"]: 100 for row in recent if row["failing"]}
-    summary = f"Checked on {len(recent)} of the last {STRIP_DAYS} days, with incidents on {counted(len(failed), 'day')}"
+    summary = phrase(
+        "Checked on {checked} of the last {days} days, with incidents on {failed}",
+        checked=len(recent),
+        days=STRIP_DAYS,
+        failed=plural("{n} day", "{n} days", len(failed)),
+    )
     return Strip(bars(passed, days, scale), bars(failed, days, scale), summary)
 
 

@@ -1,26 +1,35 @@
-"""Numbers, times and results, as a person reads them."""
+"""Numbers, times and codes, as a person reads them."""
 
-import math
-from datetime import datetime, timedelta
+import re
+from datetime import date, datetime, timedelta
 
-from prata.quality.results import Result
 from prata.support import clock
-from prata.support.plurals import counted
+from prata.support.language import composed, phrase, plural
 
 NOTHING = "–"
-_UNITS = (("day", timedelta(days=1), 2), ("hour", timedelta(hours=1), 1), ("min", timedelta(minutes=1), 1))
+_MONTHS = (
+    phrase("Jan"), phrase("Feb"), phrase("Mar"), phrase("Apr"), phrase("May"), phrase("Jun"),
+    phrase("Jul"), phrase("Aug"), phrase("Sep"), phrase("Oct"), phrase("Nov"), phrase("Dec"),
+)  # fmt: skip
+_OWN_REASONS = {
+    "the rules changed": phrase("the rules changed"),
+    "the table was missing": phrase("the table was missing"),
+    "a run under other rules was interrupted": phrase("a run under other rules was interrupted"),
+    "its manifest or an earlier batch changed": phrase("it or an earlier batch changed"),
+}
 
 
 def count(number: int | None) -> str:
-    return NOTHING if number is None else f"{number:,}"
+    return NOTHING if number is None else composed("{number}", number=number)
 
 
 def short(number: float) -> str:
     """For an axis: 2.5k, 40M."""
-    for suffix, size in (("B", 1e9), ("M", 1e6), ("k", 1e3)):
-        if number >= size:
-            return f"{number / size:g}{suffix}"
-    return f"{number:g}"
+    if number >= 1e9:
+        return phrase("{billions}B", billions=number / 1e9)
+    if number >= 1e6:
+        return phrase("{millions}M", millions=number / 1e6)
+    return phrase("{thousands}k", thousands=number / 1e3) if number >= 1e3 else composed("{number}", number=number)
 
 
 def percent(share: float | None) -> str:
@@ -28,33 +37,36 @@ def percent(share: float | None) -> str:
     if share is None:
         return NOTHING
     if 0 < share < 0.1:
-        return "<0.1%"
-    rounded = round(share, 1)
-    return f"{min(rounded, 99.9) if round(share, 9) < 100 else rounded:g}%"
+        return composed("<{share}%", share=0.1)
+    rounded = round(float(share), 1)
+    return composed("{share}%", share=min(rounded, 99.9) if round(share, 9) < 100 else rounded)
 
 
 def moment(when: datetime | None) -> str:
-    return f"{when:%Y-%m-%d %H:%M}" if when else NOTHING
+    return composed("{when}", when=when) if when else NOTHING
+
+
+def tick(day: date, with_day: bool, with_year: bool) -> str:
+    layout = "{day} " * with_day + "{month}" + " ’{year}" * with_year
+    return composed(layout, day=day.day, month=_MONTHS[day.month - 1], year=f"{day:%y}")
 
 
 def duration(length: timedelta) -> str:
-    for unit, size, fewest in _UNITS:
-        if length >= fewest * size:
-            return counted(length // size, unit, "min" if unit == "min" else None)
-    return "under a minute"
+    if length >= timedelta(days=2):
+        return plural("{n} day", "{n} days", length.days)
+    if hours := length // timedelta(hours=1):
+        return plural("{n} hour", "{n} hours", hours)
+    minutes = length // timedelta(minutes=1)
+    return phrase("{minutes} min", minutes=minutes) if minutes else phrase("under a minute")
 
 
 def ago(when: datetime | None) -> str:
     if when is None:
-        return "never"
+        return phrase("never")
     age = clock.now() - when
-    return "just now" if age < timedelta(minutes=1) else f"{duration(age)} ago"
+    return phrase("just now") if age < timedelta(minutes=1) else phrase("{duration} ago", duration=duration(age))
 
 
-def measure(check: Result) -> str:
-    if check.fallos:
-        return f"{counted(check.fallos, 'row')} at fault"
-    if check.valor is None or check.fallos == 0:
-        return ""
-    is_plain = math.isfinite(check.valor) and 0.01 <= abs(check.valor) < 1e15
-    return "value " + (f"{check.valor:,.2f}".rstrip("0").rstrip(".") if is_plain else f"{check.valor:.3g}")
+def reprocess_reason(stored: str) -> str:
+    """An operator's own words stay as they are."""
+    return _OWN_REASONS.get(re.sub(r", from \w+ to \w+$", "", stored), stored)

@@ -69,6 +69,11 @@ class Language:
     locale: str | None = None
     """For numbers and dates. Without one they are written as the language does, and English dates are ISO."""
 
+    @property
+    def tag(self) -> str:
+        """As HTML's `lang` takes it."""
+        return self.locale.replace("_", "-") if self.locale and self.locale.startswith(f"{self.code}_") else self.code
+
     def translated(self, text: str) -> str:
         """For the gate and alerts, whose English is the very text that is stored."""
         return text if self.code == "en" else self.say(text)

@@ -43,7 +43,7 @@ def unmistakable(entity: Entity, column: Column) -> Phrase:
     return phrase(
         "a number with no thousands mark, such as {whole}, or with a zero after three decimals, such as {fraction}",
         whole="8765",
-        fraction=f"8{_mark(entity)}7650",
+        fraction=_written(entity, column, "8.765"),
     )
 
 

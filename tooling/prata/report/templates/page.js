@@ -9,6 +9,9 @@ function warnIfOld() {
 function enhanceList(filters) {
   const search = byId("search");
   const unfold = byId("unfold");
+  const tally = byId("shown");
+  const all = tally.textContent;
+  let open = false;
   const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
   const tables = [...document.querySelectorAll(".table")];
   const words = new Map(tables.map((table) => [table, plain(table.dataset.words)]));
@@ -18,7 +21,7 @@ function enhanceList(filters) {
     const wanted = plain(search.value).split(/\s+/);
     for (const table of tables) table.hidden = !wanted.every((word) => words.get(table).includes(word));
     const count = shown().length;
-    byId("shown").textContent = count === tables.length ? count : `${count} of ${tables.length}`;
+    tally.textContent = count === tables.length ? all : tally.dataset.some.replace("#", count);
     byId("nothing").hidden = count > 0;
   }
 
@@ -38,9 +41,9 @@ function enhanceList(filters) {
   filters.addEventListener("input", refresh);
   filters.addEventListener("submit", (event) => event.preventDefault());
   unfold.addEventListener("click", () => {
-    const open = unfold.textContent === "Open all";
+    open = !open;
     for (const table of open ? shown() : tables) table.open = open;
-    unfold.textContent = open ? "Close all" : "Open all";
+    [unfold.textContent, unfold.dataset.other] = [unfold.dataset.other, unfold.textContent];
   });
   document.addEventListener("keydown", (event) => {
     if (event.key !== "/" || event.target === search) return;
