@@ -3,7 +3,8 @@
   {% do return(dict(
     rules, evolved=[], table=prata_table(rules.domain, rules.name), own_rows=prata_rows_of(rules.domain, rules.name),
     shadow=prata_table('control', rules.shadow_name) if rules.has_shadow else none,
-    bronze_folder=(rules.get('trial_bronze') or prata_settings().bronze_root).rstrip('/') ~ '/' ~ rules.bronze_schema ~ '/' ~ rules.name,
+    bronze_folder=(rules.get('trial_bronze') or prata_settings().bronze_root).rstrip('/') ~ '/' ~ rules.get('first_folder', rules.bronze_schema ~ '/' ~ rules.name),
+    first_name=rules.get('first_name', rules.domain ~ '.' ~ rules.name), first_source=rules.get('first_source', rules.source_system),
   )) %}
 {% endmacro %}
 

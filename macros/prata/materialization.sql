@@ -15,6 +15,7 @@
 {% macro prata_load(entity) %}
   {% set is_in_doubt = prata_heal(entity, prata_take_lease(entity)) %}
   {% set entity = prata_with_manifests(entity) %}
+  {% do prata_guard_against_other_entity(entity) %}
   {% set stored_columns = prata_table_columns(entity.domain, entity.name) %}
   {% set has_tables = stored_columns and (not entity.shadow or prata_table_columns('control', entity.shadow_name)) %}
   {% set work = prata_fetch(prata_work_sql(entity, entity.manifests, prata_table('control'), has_tables and entity.table, false))[0] %}

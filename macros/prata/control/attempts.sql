@@ -4,7 +4,9 @@
   {% do prata_begin() %}
   {% do prata_fail_running(entity, 'The run was interrupted.') if work.running %}
   {% if not entity.loaded %}
-    {% do prata_insert_records('control.entities', [{'domain': entity.domain, 'entity': entity.name, 'format_version': prata_format()}]) %}
+    {% do prata_insert_records('control.entities', [{
+      'domain': entity.domain, 'entity': entity.name, 'format_version': prata_format(), 'first_name': entity.first_name if entity.first_name != entity.id else none,
+    }]) %}
   {% endif %}
   {% if not stored_columns %}
     {#- Until it is filled, the new table is under no rules, so a failed fill is tried again. #}

@@ -3,7 +3,11 @@
 {% macro prata_on_run_start() %}
   {% if execute and flags.WHICH in ['build', 'run', 'test', 'retry'] %}
     {% do prata_ensure_own_tables() %}
-    {% do prata_retire_entities() if not prata_is_trial() %}
+    {% if not prata_is_trial() %}
+      {% set models = graph.nodes.values() | selectattr('config.materialized', 'eq', 'prata_silver') | map(attribute='config.meta.prata') | list %}
+      {% do prata_follow_renames(models, prata_stored_names()) if flags.WHICH != 'test' %}
+      {% do prata_retire_entities(models) %}
+    {% endif %}
   {% endif %}
   {% do return('') %}
 {% endmacro %}

@@ -43,8 +43,8 @@
 {% endmacro %}
 
 {# An entity whose model is gone keeps its table and its history, but nothing vouches for it any more. #}
-{% macro prata_retire_entities() %}
-  {% set modelled = graph.nodes.values() | selectattr('config.materialized', 'eq', 'prata_silver') | map(attribute='config.meta.prata.id') | list %}
+{% macro prata_retire_entities(models) %}
+  {% set modelled = models | map(attribute='id') | list %}
   {% set known = prata_fetch('select domain, entity from ' ~ prata_table('control', 'entities') ~ " where model_version <> 'retired'") %}
   {% for row in known if row.domain ~ '.' ~ row.entity not in modelled %}
     {% do prata_update_entity({'own_rows': prata_rows_of(row.domain, row.entity)}, {'model_version': "'retired'"}) %}

@@ -8,7 +8,7 @@
 
 {# Gives rejections the columns of quarantine.records. #}
 {% macro prata_quarantine_rows_sql(entity, rejections, status, now) %}
-  {% set identity = prata_literal(entity.id ~ '/')
+  {% set identity = prata_literal(entity.first_name ~ '/')
     ~ " || _metadata_batch_id || '/' || cast(_metadata_row_number as " ~ prata_type('string') ~ ')' %}
   select
     {{ prata_sha256(identity) }} as quarantine_id, _metadata_batch_id as batch_id,

@@ -7,6 +7,7 @@
 {% macro prata_upgrade_to_2() %}
   {% do prata_add_own_columns('control.batches', ['bronze_signature', 'broken_rules']) %}
   {% do prata_add_own_columns('control.reprocess_requests', ['requested_at']) %}
+  {% do prata_add_own_columns('control.entities', ['first_name', 'former_names', 'scanned_as']) %}
 {% endmacro %}
 
 {% macro prata_format() %}{% do return(prata_upgrade_steps() | max) %}{% endmacro %}

@@ -1,6 +1,6 @@
 {% macro prata_inspected(rules) %}
   {% do prata_configure_engine() %}
-  {% do return(prata_with_manifests(prata_entity(rules), prata_stored_format() < prata_format())) %}
+  {% do return(prata_with_manifests(prata_where_stored(prata_entity(rules), rules), prata_stored_format() < prata_format())) %}
 {% endmacro %}
 
 {# The entity with its ledger as the last build left it. Batches that it has not judged have no outcome. #}

@@ -100,9 +100,9 @@ class StagedBatch:
         manifest = Manifest(
             batch_id=self._batch_id,
             bronze_load_id=self._writer.load_id,
-            source_system=entity.source_system,
-            domain=entity.schema,
-            entity=entity.name,
+            source_system=entity.origin.source_system,
+            domain=entity.origin.schema,
+            entity=entity.origin.name,
             source_file=self._source_file,
             ingestion_at=self._moment,
             as_of=self._as_of,

@@ -36,7 +36,7 @@ def breaking_changes(root: Path, git_ref: str, locale: str | None = None, timezo
 
 
 def compare_contracts(before: Contracts, after: Contracts) -> tuple[Change, ...]:
-    old, new = ({entity.id: entity for entity in side.entities} for side in (before, after))
+    old, new = ({entity.origin.id: entity for entity in side.entities} for side in (before, after))
     changes = []
     for name in sorted({*old, *new}):
         if name not in new:
@@ -45,9 +45,9 @@ def compare_contracts(before: Contracts, after: Contracts) -> tuple[Change, ...]
             found = sorted(_entity(old[name], new[name]), key=lambda difference: not difference[0])
         else:
             found = [(False, "the entity is new" + (", or its contract had errors" if before.errors else ""))]
-        place = (new.get(name) or old[name]).place
-        changes += [Change(name, place, message, breaking) for breaking, message in found]
-    return tuple(changes)
+        entity = new.get(name) or old[name]
+        changes += [Change(entity.id, entity.place, message, breaking) for breaking, message in found]
+    return tuple(sorted(changes, key=lambda change: change.entity))
 
 
 def _shown(value: object) -> str:
@@ -79,7 +79,9 @@ def _has_map(value: object) -> bool:
 
 
 def _entity(old: Entity, new: Entity) -> _Differences:
-    if (old.bronze_schema, old.source_system) != (new.bronze_schema, new.source_system):
+    if old.id != new.id:
+        yield True, f"it is renamed from {old.id}, whose table is no longer loaded"
+    if (old.bronze_folder, old.origin.source_system) != (new.bronze_folder, new.origin.source_system):
         yield (
             True,
             f"the source changes from {old.source_system} to {new.source_system}, so landed batches are not read",

@@ -40,3 +40,18 @@ def parse_identity(stem: str) -> Identity:
         if name in RESERVED_SCHEMAS:
             raise UsageError(f"`{name}` is a schema of prata's or the engine's own. Give the file another domain.")
     return identity
+
+
+def parse_former_name(text: str) -> tuple[Identity | None, str | None, str]:
+    """The contract or else the schema, if either is written, and the entity's name. Capitals tell a contract."""
+    *before, name = text.split(".")
+    if len(before) > 1 or not all(map(snake_case, (*before, name))):
+        raise UsageError(f"`{text}` is not an entity's name. Write it as clientes, or as financeiro.clientes.")
+    if before and "_" in before[0] and not before[0].islower():
+        return parse_identity(before[0]), None, snake_case(name)
+    return None, snake_case(before[0]) if before else None, snake_case(name)
+
+
+def check_former_name(text: str) -> str:
+    parse_former_name(text)
+    return text

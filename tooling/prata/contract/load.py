@@ -13,10 +13,11 @@ from prata.contract.findings import Findings
 from prata.contract.identity import Identity, parse_identity
 from prata.contract.keys.config import SETTINGS_FILE
 from prata.contract.locales import check_locale, check_timezone
-from prata.contract.model import Contracts, Place, Problem
+from prata.contract.model import Contracts, Place
 from prata.contract.naming import snake_case
 from prata.contract.passwords import find_passwords, redact
 from prata.contract.relations import Candidate, check_references, check_tables_are_distinct
+from prata.contract.renames import Past, read_past, with_origins
 from prata.contract.structure import check_structure
 from prata.contract.suggest import suggestion
 from prata.support.errors import UsageError
@@ -38,7 +39,8 @@ def load_contracts(
 ) -> Contracts:
     """`locale` and `timezone` are the project's defaults. `is_on_duckdb` is asked only if DuckDB refuses some SQL."""
     files, problems = read_contract_files(root)
-    contracts = _Loader(files, locale, timezone).load(is_on_duckdb)
+    past = read_past(root, problems)
+    contracts = _Loader(files, locale, timezone, past).load(is_on_duckdb)
     return replace(contracts, problems=(*problems, *contracts.problems))
 
 
@@ -52,7 +54,7 @@ def load_project_contracts(project: "Project") -> Contracts:
     return load_contracts(project.root, project.settings.locale, project.settings.timezone, is_on_duckdb)
 
 
-def read_contract_files(root: Path) -> tuple[dict[str, bytes], list[Problem]]:
+def read_contract_files(root: Path) -> tuple[dict[str, bytes], Findings]:
     files, findings = {}, Findings()
     folder = root / FOLDER
     for path in sorted({*folder.glob("*/*"), *folder.rglob("*")}):
@@ -68,14 +70,16 @@ def read_contract_files(root: Path) -> tuple[dict[str, bytes], list[Problem]]:
     return files, findings
 
 
-def parse_contracts(files: Mapping[str, bytes], locale: str | None = None, timezone: str = "UTC") -> Contracts:
-    """`files` are by their path from the project's root."""
-    return _Loader(files, locale, timezone).load()
+def parse_contracts(
+    files: Mapping[str, bytes], locale: str | None = None, timezone: str = "UTC", past: Past | None = None
+) -> Contracts:
+    """`files` are by their path from the project's root. Without `past`, renames are not followed."""
+    return _Loader(files, locale, timezone, past).load()
 
 
 class _Loader:
-    def __init__(self, files: Mapping[str, bytes], locale: str | None, timezone: str) -> None:
-        self.files = files
+    def __init__(self, files: Mapping[str, bytes], locale: str | None, timezone: str, past: Past | None) -> None:
+        self.files, self.past = files, past
         self.findings = Findings()
         settings = Place(SETTINGS_FILE)
         self.defaults = Inherited(
@@ -98,6 +102,7 @@ class _Loader:
             message = f"a flat file belongs to a contract, and there is no {path.parent}.yml directly in {FOLDER}/."
             self.findings.error(Place(str(path)), f"{message} {hint}")
         check_tables_are_distinct([candidate for candidate in candidates if candidate.entity.schema])
+        candidates = with_origins(candidates, self.past) if self.past else candidates
         check_references(candidates, self.unread_schemas)
         for candidate in candidates:
             check_expressions(candidate, is_on_duckdb)

@@ -4,9 +4,11 @@ import subprocess
 from pathlib import Path, PurePosixPath
 
 from prata.contract.document import MAX_BYTES, Fields, UnreadableYaml, read_document
+from prata.contract.findings import Findings
 from prata.contract.keys.config import SETTINGS_FILE
 from prata.contract.load import FOLDER, is_contract_file, parse_contracts
 from prata.contract.model import Contracts
+from prata.contract.renames import LOCK_FILE, Past, parse_lock
 from prata.support.errors import UsageError
 
 
@@ -20,11 +22,12 @@ def contracts_at(root: Path, git_ref: str) -> Contracts:
     for entry in filter(None, listing.decode(errors="replace").split("\0")):
         facts, _, name = entry.partition("\t")
         _, kind, blob, size = facts.split()
-        if kind == "blob" and int(size) <= MAX_BYTES and is_contract_file(PurePosixPath(name)):
+        if kind == "blob" and int(size) <= MAX_BYTES and (name == LOCK_FILE or is_contract_file(PurePosixPath(name))):
             blobs[name] = blob
     files = dict(zip(blobs, _contents(root, list(blobs.values())), strict=True))
     settings = _settings(files.pop(SETTINGS_FILE, b""))
-    return parse_contracts(files, settings.get("locale"), settings.get("timezone", "UTC"))
+    past = Past(parse_lock(files.pop(LOCK_FILE, b""), Findings()))
+    return parse_contracts(files, settings.get("locale"), settings.get("timezone", "UTC"), past)
 
 
 def _settings(content: bytes) -> dict[str, str]:

@@ -12,6 +12,7 @@ from prata.bronze.store import data_batches, read_manifests, withdrawn_batches
 from prata.bronze.writer import open_writer
 from prata.contract.model import Entity
 from prata.contract.suggest import suggestion
+from prata.control.names import refuse_unmet_renames
 from prata.control.tables import DISCARDED, OPEN, Control
 from prata.engines.connect import open_warehouse
 from prata.project import Project
@@ -33,6 +34,7 @@ class Correction:
 
 def read_quarantine(project: Project, entity: Entity, condition: str = "true", *values: object) -> list[Quarantined]:
     with open_warehouse(project, read_only=True) as warehouse:
+        refuse_unmet_renames(warehouse, [entity])
         return Control(warehouse).rows(
             f"select * from quarantine.records where domain = ? and entity = ? and {condition}"
             " order by batch_id, source_row_number",

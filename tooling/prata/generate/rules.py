@@ -73,9 +73,16 @@ def macro_rules(entity: Entity) -> dict[str, Any]:
         "name": entity.name,
         "source_system": entity.source_system,
         "bronze_schema": entity.bronze_schema,
+        **_origin(entity),
         "version": transformation_version(entity),
         "min_quality_score": _number(entity.rules.min_quality_score),
     } | with_spark_sql(shaped, "delete_when")
+
+
+def _origin(entity: Entity) -> dict[str, str]:
+    if not (origin := entity.locked):
+        return {}
+    return {"first_name": origin.id, "first_source": origin.source_system, "first_folder": origin.folder}
 
 
 def transformation_version(entity: Entity) -> str:

@@ -8,13 +8,18 @@ from prata.bronze.ingest import ingest_entities
 from prata.bronze.results import IngestResult
 from prata.bronze.unlanded import read_unlanded
 from prata.contract.model import Entity
+from prata.contract.renames import LOCK_FILE, lock_text
 from prata.project import Project
 from prata.support import clock
 from prata.support.errors import PrataError
+from prata.support.whole_files import replacing
 
 
 def ingest_alone(project: Project, entities: Sequence[Entity], selected: Sequence[Entity]) -> tuple[IngestResult, ...]:
     """`entities` is all of them. The warehouse is opened only if there is news, and is never waited for."""
+    if lock := lock_text(project.root, entities):  # What lands now must be found again.
+        with replacing(project.root / LOCK_FILE) as draft:
+            draft.write_text(lock, encoding="utf-8", newline="\n")
     before = [read_unlanded(project, entity) for entity in selected]
     results = ingest_entities(project, selected)
     _make_file_before_dbt(project)

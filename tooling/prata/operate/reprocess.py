@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from prata.contract.model import Entity
 from prata.control import decisions
+from prata.control.names import refuse_unmet_renames
 from prata.control.requests import Selection, request_reprocess
+from prata.engines.connect import open_warehouse
 from prata.operate.lock import run_lock
 from prata.operate.run import RunResult, build_and_scan, prepare_files
 from prata.project import Project
@@ -29,8 +31,9 @@ def reprocess(
     reason: str,
     request_only: bool = False,
 ) -> Repair:
-    _check_reason(reason)
+    check_reason(reason)
     with run_lock(project):
+        _check_name(project, entity)
         regenerated = prepare_files(project, entities)
         request = request_reprocess(project, entity, selection, reason)
         waits = "; the next `dbt build` or `prata run` does the work" if request_only else ""
@@ -51,8 +54,9 @@ def discard(
     reason: str,
     request_only: bool = False,
 ) -> Repair:
-    _check_reason(reason)
+    check_reason(reason)
     with run_lock(project):
+        _check_name(project, entity)
         if batch_id is None:
             count = decisions.discard_records(project, entity, ids, reason)
             note = f"{entity.id}: {counted(count, 'open record')} discarded."
@@ -68,6 +72,11 @@ def discard(
     return Repair(note, run, ExitStatus.NEEDS_A_PERSON if failed else ExitStatus.DONE)
 
 
-def _check_reason(reason: str) -> None:
+def _check_name(project: Project, entity: Entity) -> None:
+    with open_warehouse(project, read_only=True) as warehouse:
+        refuse_unmet_renames(warehouse, [entity])
+
+
+def check_reason(reason: str) -> None:
     if not reason.strip():
         raise UsageError("--reason is empty. Say why: it stays on the record.")

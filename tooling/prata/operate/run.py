@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from prata.bronze.ingest import ingest_entities
 from prata.bronze.results import IngestResult, worst_status
 from prata.contract.model import Entity
+from prata.control.names import StoredNames
 from prata.control.tables import LOADS, Control, Row
 from prata.control.work import find_work
 from prata.dbt.build import NodeResult, dbt_build
@@ -100,7 +101,8 @@ def build_and_scan(
         green -= {result.entity for result in ingested if result.landed}
         # Leaving these out saves dbt's cost for each node.
         idle = {each.id for each in silver if each.id in green and not find_work(project, control, each).has_work}
-        earlier = _totals(warehouse)
+        earlier, stored = _totals(warehouse), StoredNames(control).by_first_name
+        earlier = {each.id: earlier[stored.get(each.origin.id, "")] for each in chosen}
 
     nodes: tuple[NodeResult, ...] = ()
     if (selected is None or silver) and (len(idle) < len(silver) or regenerated or has_own_nodes(project)):

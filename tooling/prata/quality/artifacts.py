@@ -14,6 +14,7 @@ from prata.quality.assets import read_owners, store_manifest
 from prata.quality.manifest import ENTITY_KIND, DbtManifest
 from prata.quality.meta import digest, ensure_meta, has_meta
 from prata.quality.privacy import without_values
+from prata.quality.renames import follow_renames
 from prata.quality.results import Result, State, read_results, store_results
 from prata.support import clock
 
@@ -33,6 +34,7 @@ Outcome = Mapping[str, Any]
 
 def load_dbt_artifacts(project: Project, warehouse: Warehouse) -> None:
     ensure_meta(project, warehouse)
+    follow_renames(warehouse)
     last_recorded = _load_recorded_runs(warehouse) if _RUNS in warehouse.tables() else None
     _load_files(project, warehouse, last_recorded)
 

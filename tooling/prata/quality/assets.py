@@ -16,6 +16,12 @@ def read_owners(warehouse: Warehouse) -> dict[str, str | None]:
     return {row["activo"]: row["responsable"] for row in read_rows(warehouse, "meta.activos")}
 
 
+def own_models(warehouse: Warehouse) -> set[str]:
+    """The tables that dbt makes from the user's own files."""
+    rows = read_rows(warehouse, "meta.activos") if "meta.activos" in warehouse.tables() else []
+    return {row["activo"] for row in rows if row["tipo"] != ENTITY_KIND}
+
+
 def store_manifest(warehouse: Warehouse, manifest: DbtManifest) -> None:
     entities = {row["activo"]: row for row in read_rows(warehouse, "meta.activos") if row["tipo"] == ENTITY_KIND}
     assets = dict(entities)

@@ -1,5 +1,6 @@
 """What a scan knows of each table: its name, owner, time zone and lineage."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
@@ -45,6 +46,16 @@ class Inventory:
             if len(matches := [table for table in tables if table.lower().endswith(f".{name.lower()}")]) == 1:
                 return matches[0]
         return name
+
+    def as_first_named(self, asset: str | None, text: str) -> str:
+        """The text as it was before the asset was renamed, so that its checks and measurements keep their past."""
+        entity = self.entities.get(asset or "")
+        if not (entity and entity.locked):
+            return text
+        first = entity.locked
+        names = {entity.id: first.id, entity.model_name: f"{first.schema}__{first.name}", entity.name: first.name}
+        whole = "|".join(map(re.escape, (entity.id, entity.model_name)))
+        return re.sub(rf"\b(?:{whole})\b|\A{re.escape(entity.name)}\Z", lambda found: names[found[0]], text)
 
     def with_downstream(self, assets: Iterable[str]) -> set[str]:
         chosen = set(assets)

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Literal
 
 from prata.contract.durations import check_age, parse_duration
+from prata.contract.identity import check_former_name
 from prata.contract.keys.business_rule import BusinessRule, is_breaking
 from prata.contract.keys.column import NULL_VALUES, Column
 from prata.contract.keys.config import DESCRIPTION, LOCALE, OWNER_TAG, TAGS, TIMEZONE, Tags
@@ -144,6 +145,30 @@ class Rules:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """What an entity was first called. Bronze and the control tables know it by this, whatever it is called now."""
+
+    id: str
+    """`fin.clientes`; or `fin.clientes-2`, where a renamed entity had that name before."""
+    source_system: str
+    folder: str
+    former: tuple[str, ...] = ()
+    """Its earlier names, the latest last."""
+    contract: str = ""
+    """Its `bronze_schema` today."""
+    reads: str = ""
+    """A hash of its `path` or `query` today."""
+
+    @property
+    def schema(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def name(self) -> str:
+        return self.id.partition(".")[2]
+
+
+@dataclass(frozen=True)
 class Entity:
     domain: str
     source_system: str
@@ -211,6 +236,14 @@ class Entity:
         breaking=False,
         without_columns="error",
     )
+    renamed_from: str | None = key(
+        text(check_former_name),
+        "The name that it had, or domain.entity if its contract was renamed. It keeps its Bronze and its history.",
+        shapes=False,
+        breaking=BY_HAND,
+    )
+    locked: Origin | None = None
+    """Its line in `renames.lock`, if it was renamed or has a renamed entity's old name."""
     source_details: Mapping[str, object] = field(default_factory=dict)
     """`config.source_system`, as written."""
 
@@ -230,7 +263,11 @@ class Entity:
     @property
     def bronze_folder(self) -> str:
         """Where its batches are, from Bronze's root."""
-        return f"{self.bronze_schema}/{self.name}"
+        return self.origin.folder
+
+    @property
+    def origin(self) -> Origin:
+        return self.locked or Origin(self.id, self.source_system, f"{self.bronze_schema}/{self.name}")
 
     @property
     def columns(self) -> tuple[Column, ...]:

@@ -33,6 +33,13 @@ class CheckRun(SourceScan):
         self._errors: dict[Any, str] = {}
         self._days = 0
 
+    def resolve_metric(self, metric: Any) -> Any:
+        if metric.partition and metric.partition.table:
+            inventory, table = self.context.inventory, str(metric.partition.table.table_name)
+            first = inventory.as_first_named(inventory.resolve(table), table)
+            metric.identity = metric.identity.replace(f"-{table}-", f"-{first}-", 1)
+        return super().resolve_metric(metric)
+
     def execute_queries(self) -> None:
         scope, inventory = self.context.scope, self.context.inventory
         self.all_checks[:] = [each for each in self.all_checks if scope is None or asset_of(each, inventory) in scope]

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
+from functools import partial
 from numbers import Number
 from typing import Any
 
@@ -75,7 +76,8 @@ def to_results(checks: Sequence[Any], errors: Mapping[Any, str], context: ScanCo
         config, declared = check.check_cfg, attributes(check.check_cfg)
         asset, file = asset_of(check, context.inventory), project_path(context.project.root, config.location.file_path)
         column = column_of(check) if asset == table_of(check, context.inventory) else None
-        identity = digest(file, asset, column, str(_control(check)))
+        as_before = partial(context.inventory.as_first_named, asset)
+        identity = digest(as_before(file), asset and as_before(asset), column, as_before(str(_control(check))))
         seen[identity] += 1
         if check.outcome is None and check not in errors:
             continue
