@@ -35,11 +35,12 @@
   select cast({{ prata_literal(moments | max) if moments else 'null' }} as {{ prata_type('timestamp') }})
 {% endmacro %}
 
-{% macro prata_local_root(root) %}
+{# As `parse_storage` does. It names only the scheme, as the rest may hold a password. #}
+{% macro prata_checked_root(root) %}
   {% set url = modules.re.match('\\s*([A-Za-z][A-Za-z0-9+.-]+):[/:]', root) %}
-  {% if url %}
-    {% do prata_stop("Bronze's root is a URL (" ~ url[1] ~ '), and Bronze can only be in a folder.'
-      ~ ' Set PRATA_BRONZE_ROOT, or `bronze_root` in prata.yml, to a local or mounted one.') %}
+  {% if url and not modules.re.fullmatch('(s3a?|az|abfss?)://[\\w.-]+(@[\\w.]+)?(/[^?#*\\[]*)?', root) %}
+    {% do prata_stop("Bronze's root is a URL (" ~ url[1] ~ ') that prata cannot use. Set PRATA_BRONZE_ROOT, or `bronze_root` in'
+      ~ ' prata.yml, to a folder, s3://bucket/folder or abfs://container/folder, with no login in it.') %}
   {% endif %}
   {% do return(root) %}
 {% endmacro %}

@@ -14,7 +14,7 @@ sources:
         owner: Comercial
         governance.data_owner: Comercial
         security.sensitivity: confidential
-        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") }}/comercial_crm/clientes/[!.]*/part-*.parquet'', union_by_name = true)'
+        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") | replace(''://'', ''+prata://'') }}/comercial_crm/clientes/[!.]*/part-*.parquet'', union_by_name = true)'
         formatter: template
       loaded_at_query: '{{ prata_last_landing_sql(''comercial_crm'', ''clientes'') }}'
   - name: produtos
@@ -24,6 +24,6 @@ sources:
         owner: Comercial
         governance.data_owner: Comercial
         security.sensitivity: confidential
-        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") }}/comercial_crm/produtos/[!.]*/part-*.parquet'', union_by_name = true)'
+        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") | replace(''://'', ''+prata://'') }}/comercial_crm/produtos/[!.]*/part-*.parquet'', union_by_name = true)'
         formatter: template
       loaded_at_query: '{{ prata_last_landing_sql(''comercial_crm'', ''produtos'') }}'

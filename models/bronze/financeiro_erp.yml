@@ -14,6 +14,6 @@ sources:
         owner: Financeiro
         governance.data_owner: Financeiro
         security.sensitivity: confidential
-        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") }}/financeiro_erp/titulos/[!.]*/part-*.parquet'', union_by_name = true)'
+        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") | replace(''://'', ''+prata://'') }}/financeiro_erp/titulos/[!.]*/part-*.parquet'', union_by_name = true)'
         formatter: template
       loaded_at_query: '{{ prata_last_landing_sql(''financeiro_erp'', ''titulos'') }}'

@@ -13,7 +13,7 @@ sources:
       meta:
         owner: Vendas
         governance.data_owner: Vendas
-        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") }}/vendas_pdv/pedidos/[!.]*/part-*.parquet'', union_by_name = true)'
+        external_location: 'read_parquet(''{{ (env_var(''PRATA_BRONZE_ROOT'', '''') or {''dev'': ''warehouse/bronze''}.get(target.name, ''warehouse/bronze_'' ~ target.name | urlencode | replace(''/'', ''%2F''))) | replace("''", "''''") | replace(''://'', ''+prata://'') }}/vendas_pdv/pedidos/[!.]*/part-*.parquet'', union_by_name = true)'
         formatter: template
       loaded_at_query: '{{ prata_last_landing_sql(''vendas_pdv'', ''pedidos'') }}'
       freshness:

@@ -1,19 +1,24 @@
 """Batches appear whole or not at all, and can be read back."""
 
+import itertools
 import json
+import os
 import resource
 import shutil
 import signal
 import time
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import pytest
 
 from prata.bronze.records import Records, Row
-from prata.bronze.store import batch_ids, read_manifests, stored_files
+from prata.bronze.store import batch_ids, locked, read_manifests, replace_files, stored_files
 from prata.bronze.views import attach_bronze
 from prata.bronze.writer import open_writer
+from prata.contract.model import FileSource
 from prata.support.errors import UsageError
 from support.bronze import Bronze
 
@@ -138,3 +143,26 @@ def test_the_listing_has_every_part_and_manifest_but_nothing_hidden(bronze):
     paths = [bronze.folder / f / n for f in (batch.name, "x - Copia") for n in ("manifest.json", "part-00000.parquet")]
     expected = [(path.parent.name, path.name, path.stat().st_size, int(path.stat().st_mtime)) for path in paths]
     assert stored_files(bronze.project, bronze.entity) == expected
+
+
+@pytest.mark.parametrize("number", range(6))
+def test_a_replacement_that_is_cut_short_at_any_rename_is_whole_or_undone(bronze, monkeypatch, number):
+    batches, renames = (bronze.land(A), bronze.land("id\n2\n", "2.csv")), itertools.count()
+    project, entity, files = bronze.project, bronze.entity, {}
+    for batch in batches:
+        (folder := bronze.root / batch.batch_id).mkdir()
+        files[batch.batch_id] = [folder / "manifest.json", folder / "part-00000.parquet"]
+        for path in files[batch.batch_id]:
+            path.write_bytes(b"new")
+
+    def cut_short(path, target):
+        if next(renames) == number:
+            raise KeyboardInterrupt
+        os.replace(path, target)  # noqa: PTH105
+
+    with monkeypatch.context() as patch, suppress(KeyboardInterrupt), locked(project, entity):
+        patch.setattr(Path, "rename", cut_short)
+        patch.setattr(Path, "replace", cut_short)
+        replace_files(project, entity, files)
+    bronze.configure(source=FileSource("nothing/*")).ingest()
+    assert [path.read_bytes() == b"new" for path in bronze.folder.glob("*/*")] == [number > 0] * 4

@@ -77,12 +77,12 @@ def test_a_target_that_only_reads_bronze_knows_too(green):
 
 def test_a_disk_too_full_for_the_cause_still_closes_the_gate(green, monkeypatch):
     def full(path, *_):
-        path.write_bytes(b"")
+        path.write_text("")
         raise OSError(errno.ENOSPC, "No space left on device")
 
     green.write("data/2.xlsx", CUT)
     with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_text", full)
+        patch.setattr(Path, "write_bytes", full)
         ingest_entities(green.project, green.entities)
     assert "full disk" in green.gate().reasons[0]
 

@@ -8,12 +8,13 @@ import sys
 import zipfile
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 from uuid import uuid4
 
 import pyarrow.parquet as pq
 
 from prata.bronze.ingest import ingest_entities
-from prata.bronze.store import entity_folder
+from prata.bronze.store import location
 from prata.contract.model import Column, DataType, Entity, FileSettings, FileSource, Place, Rules
 from prata.project import open_project
 
@@ -55,7 +56,7 @@ class Bronze:
 
     @property
     def folder(self):
-        return entity_folder(self.project, self.entity)
+        return Path(location(self.project, self.entity))
 
     def ingest(self, files=None):
         for name, content in (files or {}).items():

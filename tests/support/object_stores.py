@@ -2,13 +2,18 @@
 
 import base64
 import os
+import re
 import secrets
+import select
 import shutil
+import socket
+import socketserver
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -109,3 +114,25 @@ def azure():
         ObjectStore(f"abfs://{BUCKET}", env, secret, port),
         lambda: BlobServiceClient.from_connection_string(connection, retry_total=0).create_container(BUCKET),
     )
+
+
+@contextmanager
+def counting(store):
+    """Gives the environment of a relay to the store, and the list of the requests that pass it."""
+    requests = []
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with socket.create_connection(("127.0.0.1", store.port)) as server, suppress(OSError):
+                while data := (source := select.select([self.request, server], [], [])[0][0]).recv(1 << 16):
+                    if source is not server:
+                        requests.extend(re.findall(rb"\b(?:GET|HEAD|PUT|POST|DELETE) /\S* (?=HTTP/1)", data))
+                    (self.request if source is server else server).sendall(data)
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.daemon_threads = True
+        threading.Thread(target=relay.serve_forever, daemon=True).start()
+        try:
+            yield store.env_at(relay.server_address[1]), requests
+        finally:
+            relay.shutdown()

@@ -15,6 +15,10 @@ class Busy(RetryableError):
     """Another run has the lock."""
 
 
+def gave_up(waiting_for: str) -> Busy:
+    return Busy(f"Gave up waiting for {waiting_for}. Run again later, or raise --lock-timeout.")
+
+
 @contextmanager
 def holding(project: Project, lock: "BaseFileLock", waiting_for: str) -> Iterator[None]:
     """`waiting_for` completes "waiting for ...", which is said if the lock is taken."""
@@ -27,7 +31,7 @@ def holding(project: Project, lock: "BaseFileLock", waiting_for: str) -> Iterato
             project.progress(f"waiting for {waiting_for}")
             lock.acquire(timeout=project.lock_timeout)
     except Timeout:
-        raise Busy(f"Gave up waiting for {waiting_for}. Run again later, or raise --lock-timeout.") from None
+        raise gave_up(waiting_for) from None
     try:
         yield
     finally:

@@ -13,9 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from prata.contract.locales import check_locale
+from prata.contract.passwords import VARIABLE
 from prata.settings import SETTINGS_FILE, Settings, TargetSettings, read_settings, read_yaml_map
 from prata.support.errors import UsageError
 from prata.support.language import Language
+from prata.support.object_storage import Storage, parse_storage, url_scheme
 
 DEFAULT_LOCK_TIMEOUT = 300.0
 NEW_FILE_CONFIG = {"storage_compatibility_version": "v1.4.0"}
@@ -95,9 +97,13 @@ class Project:
         return self.settings.targets.get(self.target, TargetSettings())
 
     @property
-    def bronze_root(self) -> Path:
-        written = os.environ.get("PRATA_BRONZE_ROOT") or self.settings.bronze_root_of(self.target)
-        return self.root / Path(written).expanduser()
+    def bronze_root(self) -> Path | Storage:
+        written = os.environ.get("PRATA_BRONZE_ROOT") or VARIABLE.sub(
+            lambda found: _env_var(found[1], reader=SETTINGS_FILE), self.settings.bronze_root_of(self.target)
+        )
+        return (
+            parse_storage(written, "Bronze's root") if url_scheme(written) else self.root / Path(written).expanduser()
+        )
 
     @property
     def duckdb_config(self) -> dict[str, Any]:
@@ -152,10 +158,10 @@ def _render_entry(key: str, value: Any, names: dict[str, object]) -> Any:
         return value
 
 
-def _env_var(name: str, default: str | None = None) -> str:
+def _env_var(name: str, default: str | None = None, *, reader: str = "profiles.yml") -> str:
     value = os.environ.get(name, default)
     if value is None:
-        raise UsageError(f"profiles.yml reads the environment variable {name}, which is not set. Set it.")
+        raise UsageError(f"{reader} reads the environment variable {name}, which is not set. Set it.")
     return value
 
 

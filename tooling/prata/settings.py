@@ -15,6 +15,7 @@ from prata.contract.findings import Findings
 from prata.contract.keys.config import SETTINGS_FILE as SETTINGS_FILE
 from prata.contract.keys.declaration import key, keys_of, read_keys, section
 from prata.contract.keys.shapes import FLAG, choice, map_of, matching, optional, text
+from prata.contract.passwords import VARIABLE
 from prata.contract.problems import Place, refuse_errors
 from prata.contract.schemas import yamale_text
 from prata.contract.structure import Fault, find_faults
@@ -22,18 +23,18 @@ from prata.contract.suggest import suggestion
 from prata.contract.validators import make_schema
 from prata.support.errors import UsageError
 from prata.support.language import LANGUAGES
+from prata.support.object_storage import parse_storage, url_scheme
 
 FORMAT_VERSION = 1
 DEFAULT_BRONZE_ROOT = "warehouse/bronze"
 FIRST_TARGET = "dev"
 _COUNT = matching(r"[1-9][0-9]{0,3}\Z", "count", int)
-_URL = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]+):[/:]")  # One letter is a drive.
 _SIZE = matching(r"(?i)(?=[0.]*[1-9])[0-9]+(\.[0-9]+)? ?[KMGT]i?B\Z", "size")
 
 
 @dataclass(frozen=True)
 class TargetSettings:
-    bronze_root: str | None = key(text(filled=True), "a folder")
+    bronze_root: str | None = key(text(filled=True), "a folder, or an S3 or Azure URL")
     bronze_read_only: bool = key(FLAG, "true or false")
 
 
@@ -76,18 +77,15 @@ def read_settings(path: Path) -> Settings:
         raise UsageError(f"{first.place}: {_message(first)}")
     settings = read_keys(Settings, document, findings)
     refuse_errors(findings)
-    _refuse_url("The environment variable PRATA_BRONZE_ROOT", os.environ.get("PRATA_BRONZE_ROOT", ""))
+    _check_root("The environment variable PRATA_BRONZE_ROOT", os.environ.get("PRATA_BRONZE_ROOT", ""))
     for name, target in settings.targets.items():
-        _refuse_url(f"{path}: `bronze_root` of the target `{name}`", target.bronze_root or "")
+        _check_root(f"{path}: `bronze_root` of the target `{name}`", target.bronze_root or "")
     return settings
 
 
-def _refuse_url(subject: str, root: str) -> None:
-    """Names only the scheme, as the rest may hold a password."""
-    if url := _URL.match(root):
-        raise UsageError(
-            f"{subject} is a URL ({url[1]}), and Bronze can only be in a folder. Give a local or mounted one."
-        )
+def _check_root(subject: str, root: str) -> None:
+    if url_scheme(root):
+        parse_storage(VARIABLE.sub("x", root), subject)
 
 
 def _document(path: Path) -> Fields:

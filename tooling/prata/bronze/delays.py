@@ -4,18 +4,22 @@ import json
 from collections.abc import Container
 from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 
+from prata.bronze import store
+from prata.contract.model import Entity
+from prata.project import Project
 from prata.support import clock
+
+_NOTE = ".delays.json"
 
 
 class Delays:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, project: Project, entity: Entity) -> None:
+        self._project, self._entity = project, entity
         self._places: dict[str, tuple[datetime, str | None]] = {}
         self._since: dict[str, datetime] = {}
         with suppress(OSError, AttributeError, KeyError, TypeError, ValueError):
-            stored = json.loads(path.read_bytes())
+            stored = json.loads(store.read_note(project, entity, _NOTE) or b"{}")
             self._places = {name: (datetime.fromisoformat(at), only) for name, (at, only) in stored["places"].items()}
             self._since = {name: datetime.fromisoformat(since) for name, since in stored["waiting"].items()}
         self._saved = self._text()
@@ -39,9 +43,7 @@ class Delays:
     def save(self) -> None:
         if (text := self._text()) != self._saved:
             with suppress(OSError):  # Where Bronze cannot be written, no later file lands either.
-                staged = self._path.with_suffix(".tmp")
-                staged.write_text(text)
-                staged.replace(self._path)
+                store.write_note(self._project, self._entity, _NOTE, text.encode())
                 self._saved = text
 
     def _text(self) -> str:

@@ -23,6 +23,7 @@ from prata.bronze.readers.request import ReadRequest
 from prata.bronze.results import IngestProblem, Outcome, Skipped
 from prata.contract.durations import format_duration, parse_duration
 from prata.contract.model import Entity, FileSource
+from prata.locking import Busy
 from prata.project import Project
 from prata.settings import DEFAULT_BRONZE_ROOT
 from prata.support import clock
@@ -43,7 +44,8 @@ def source_files(project: Project, entity: Entity, source: FileSource) -> list[S
 
         return remote_files(pattern, entity, store.scratch_folder(project, entity))
     of_other_targets = project.root.glob(f"{DEFAULT_BRONZE_ROOT}*") if project.settings.bronze_per_target else ()
-    return local_files(project.root, pattern, outside=[project.bronze_root, *of_other_targets])
+    own = [root] if isinstance(root := project.bronze_root, Path) else []
+    return local_files(project.root, pattern, outside=[*own, *of_other_targets])
 
 
 def land_files(
@@ -52,6 +54,7 @@ def land_files(
     """`only_again` leaves out all but the files that changed settings send round again."""
     files = source_files(project, entity, source)
     if not files:
+        store.tidy(project, entity)
         yield IngestProblem(
             f"{entity.place}: no file matches `{without_credentials(source.path)}` for {entity.id}.", ExitStatus.DONE
         )
@@ -108,7 +111,7 @@ class _Landing:
         """A sound file that could not land. Were a later one to overtake it, the older data would win."""
         self._restless: str | None = None
         """The same, where it is only that the file is still being written."""
-        self._delays = Delays(store.delays_file(project, entity))
+        self._delays = Delays(project, entity)
         self._started = 0
 
     @cached_property
@@ -207,6 +210,8 @@ class _Landing:
             if isinstance(file, LocalFile) and Path(file.path).is_symlink():
                 return [IngestProblem(f"{file.name} links to a file that is not there. Restore that, or remove it.")]
             return [Skipped(file.name, "it was moved away while it was read")]
+        except Busy:  # Another run has taken over.
+            raise
         except Exception as error:  # Damaged bytes can make a parser raise anything, and the other files must land.
             if isinstance(error, store.Unwritable | RetryableError) or getattr(error, "errno", None) in _NO_ROOM:
                 self._delayed = self._delayed or file.name

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from prata.bronze import store
@@ -11,7 +12,9 @@ from prata.bronze.results import IngestResult
 from prata.contract.model import Entity
 from prata.project import Project
 from prata.support import clock
+from prata.support.object_storage import StorageDown, StorageRefused
 
+_NOTE = ".unlanded.json"
 _NO_ROOM = "the cause could not be stored, which points to a full disk. `prata ingest` tries again."
 
 
@@ -23,14 +26,16 @@ class Unlanded:
 
 def read_unlanded(project: Project, entity: Entity) -> list[Unlanded]:
     found = []
-    for path in _places(project, entity):
+    for read in (partial(store.read_note, project, entity, _NOTE), _aside(project, entity).read_bytes):
         try:
-            stored = json.loads(path.read_bytes())
+            stored = [] if (text := read()) is None else json.loads(text)
             found += [Unlanded(str(each["cause"]), datetime.fromisoformat(each["since"])) for each in stored]
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
-            found.append(Unlanded(f"{path} would tell, and cannot be read: {error.strerror}."))
+            found.append(Unlanded(f"{error.filename} would tell, and cannot be read: {error.strerror}."))
+        except (StorageDown, StorageRefused) as error:
+            found.append(Unlanded(str(error)))
         except (KeyError, TypeError, ValueError):
             found.append(Unlanded(_NO_ROOM))
     return list(dict.fromkeys(found))
@@ -45,19 +50,19 @@ def record_unlanded(project: Project, entity: Entity, result: IngestResult) -> N
     if set(causes) == earlier.keys():
         return
     content = [{"cause": cause, "since": str(earlier.get(cause) or clock.now())} for cause in dict.fromkeys(causes)]
-    is_pending = bool(content)
-    for path in _places(project, entity):
-        with suppress(OSError):
-            if is_pending:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                # In place: a full disk still leaves an empty file, and that closes the gate too.
-                path.write_text(json.dumps(content), "utf-8")
-                is_pending = False
-            else:
-                path.unlink(missing_ok=True)
+    text, aside = json.dumps(content).encode() if content else None, _aside(project, entity)
+    # In place: a full disk still leaves an empty file, and that closes the gate too.
+    with suppress(OSError, StorageDown, StorageRefused):
+        store.write_note(project, entity, _NOTE, text, in_place=True)
+        text = None
+    with suppress(OSError):
+        if text:
+            aside.parent.mkdir(parents=True, exist_ok=True)
+            aside.write_bytes(text)
+        else:
+            aside.unlink(missing_ok=True)
 
 
-def _places(project: Project, entity: Entity) -> tuple[Path, Path]:
-    """The second serves when the trouble is Bronze itself."""
-    aside = project.root / "warehouse" / "unlanded" / project.target / f"{entity.model_name}.json"
-    return store.unlanded_file(project, entity), aside
+def _aside(project: Project, entity: Entity) -> Path:
+    """For when the trouble is Bronze itself."""
+    return project.root / "warehouse" / "unlanded" / project.target / f"{entity.model_name}.json"

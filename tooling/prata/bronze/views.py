@@ -38,6 +38,7 @@ def attach_bronze(
     text = (sql or "").lower()
     lists_tables = sql is None or any(word in text for word in ("information_schema", "duckdb_", "show "))
     entities = tuple(entities)
+    store.lend_files(connection, project)
     connection.execute("attach if not exists ':memory:' as bronze (read_write)")
     for entity in entities:
         if lists_tables or (entity.bronze_schema in text and entity.name in text):
@@ -47,13 +48,10 @@ def attach_bronze(
 
 
 def data_files(project: Project, entity: Entity) -> list[str]:
-    withdrawn = store.withdrawn_batches(project, entity)
-    return [
-        part
-        for batch_id in store.data_batches(project, entity)
-        for part in store.parts(project, entity, batch_id)
-        if batch_id not in withdrawn or _is_parquet(part)
-    ]
+    batches = store.data_batches(project, entity)
+    withdrawn = filter(store.withdrawn_batches(project, entity).__contains__, batches)
+    unreadable = {part for part in store.parts(project, entity, *withdrawn) if not _is_parquet(part)}
+    return [part for part in store.parts(project, entity, *batches) if part not in unreadable]
 
 
 def _is_parquet(part: str) -> bool:

@@ -47,7 +47,9 @@ def with_scratch_bronze(project: Project, folder: Path) -> Project:
 @contextmanager
 def open_scratch_macros(folder: Path, parts: Sequence[str] = (".",)) -> Iterator[Macros]:
     """The installed macros, or those of some folders, on an empty DuckDB. Rules must name their `trial_bronze`."""
-    output = {"type": "duckdb", "path": "scratch.duckdb", "settings": {"autoinstall_known_extensions": False}}
+    output: dict[str, object] = {"type": "duckdb", "path": "scratch.duckdb"}
+    output["settings"] = {"autoinstall_known_extensions": False}
+    output["plugins"] = [{"module": "prata.warehouse.folder_plugin"}]  # For a Bronze in object storage.
     settings = {"name": _NAME, "profile": _NAME, "flags": {"send_anonymous_usage_stats": False}}
     (folder / "dbt_project.yml").write_text(to_yaml(settings))
     (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": _NAME, "outputs": {_NAME: output}}}))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from prata.engines.base import Warehouse
 from prata.project import Project
@@ -17,6 +18,11 @@ def open_warehouse(project: Project, read_only: bool = False) -> Iterator[Wareho
 def _open(project: Project, read_only: bool) -> Warehouse:
     kind = project.connection.get("type")
     if kind == "spark":
+        if not isinstance(project.bronze_root, Path):
+            raise UsageError(
+                f"Target `{project.target}` is Spark, which reads Bronze only from a folder. Mount the store where all"
+                " executors see it and give that as `bronze_root`, or use a DuckDB or DuckLake target."
+            )
         from prata.engines.spark.database import SparkWarehouse
         from prata.engines.spark.session import spark_session
 

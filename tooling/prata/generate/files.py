@@ -53,7 +53,7 @@ def _settings_macro(project: Project) -> str:
     lines = [
         "{% macro prata_settings() %}",
         "  {% do return({",
-        f"    'bronze_root': prata_local_root{properties.bronze_root_expression(settings)},",
+        f"    'bronze_root': prata_checked_root{properties.bronze_root_expression(settings)},",
         *(
             f"    '{name}': env_var('PRATA_{name.upper()}', '') or {jinja_literal(value)},"
             for name, value in limits.items()

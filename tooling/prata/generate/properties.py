@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from prata.contract.model import OWNER_TAG, Column, Entity, Rules, Strategy, Tags
+from prata.contract.passwords import VARIABLE
 from prata.generate.models import QUARANTINE_MODEL, source_name
 from prata.generate.quoting import dbt_yaml, inert, jinja_literal
 from prata.settings import DEFAULT_BRONZE_ROOT, FIRST_TARGET, Settings
@@ -32,12 +33,17 @@ def bronze_root_expression(settings: Settings) -> str:
     if settings.bronze_per_target:
         roots = {FIRST_TARGET: DEFAULT_BRONZE_ROOT} | roots
         default = f"'{DEFAULT_BRONZE_ROOT}_' ~ target.name | urlencode | replace('/', '%2F')"
-    configured = f"{jinja_literal(roots)}.get(target.name, {default})" if roots else default
+    fixed = {name: root for name, root in roots.items() if not VARIABLE.search(root)}
+    configured = f"{jinja_literal(fixed)}.get(target.name, {default})" if fixed else default
+    for name in sorted(roots.keys() - fixed.keys()):  # Only the target in use needs its variables.
+        pieces = enumerate(map(jinja_literal, VARIABLE.split(roots[name])))
+        root = " ~ ".join(f"env_var({piece})" if place % 2 else piece for place, piece in pieces)
+        configured = f"({root} if target.name == {jinja_literal(name)} else {configured})"
     return f"(env_var('PRATA_BRONZE_ROOT', '') or {configured})"
 
 
 def _source_table(entity: Entity, settings: Settings) -> dict[str, Any]:
-    root = "{{ " + bronze_root_expression(settings) + ' | replace("\'", "\'\'") }}'
+    root = "{{ " + bronze_root_expression(settings) + """ | replace("'", "''") | replace('://', '+prata://') }}"""
     files = f"{root}/{entity.bronze_schema}/{entity.name}/[!.]*/part-*.parquet"
     folder = f"{jinja_literal(entity.bronze_schema)}, {jinja_literal(entity.name)}"
     config: dict[str, Any] = {

@@ -46,6 +46,7 @@ def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest
     files = store.parts(project, entity, *(batch.batch_id for batch in batches))
     config = project.duckdb_config | {"temp_directory": str(scratch / "spill"), "preserve_insertion_order": False}
     with open_scratch_macros(scratch, ("values", "engines")) as macros, duckdb.connect(config=config) as database:
+        store.lend_files(database, project)
         try:
             bronze = BronzeRows(database, macros, files)
             records = bronze.count("records")

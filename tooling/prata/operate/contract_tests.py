@@ -91,7 +91,7 @@ def _differences(
 
 
 def _compared(macros: Macros, entity: Entity, tests: Sequence[_Landed], scratch: Project) -> dict[str, tuple[str, ...]]:
-    rules = model_rules(entity) | {"trial_bronze": scratch.bronze_root.as_posix()}
+    rules = model_rules(entity) | {"trial_bronze": store.engine_root(scratch)}
     wanted = {item.load_id: item.expected[0] if item.expected else None for item in tests}
     loads = macros.call("prata_run_tests", rules=rules, wanted=wanted)
     return {item.load_id: tuple(_test_differences(item, loads[item.load_id])) for item in tests}

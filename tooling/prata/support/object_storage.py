@@ -5,21 +5,21 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from prata.support.errors import DataError, PrataError, RetryableError, UsageError
 
 _SCHEME = re.compile(r"\s*([A-Za-z][A-Za-z0-9+.-]+):[/:]")  # One letter is a drive.
-_KINDS = {"s3": "s3", "s3a": "s3", "az": "azure", "abfs": "azure", "abfss": "azure"}
+SCHEMES = {"s3": "s3", "s3a": "s3", "az": "azure", "abfs": "azure", "abfss": "azure"}
 _PLAIN = re.compile(
-    r"\w+://(?P<bucket>[\w.-]+)(?:@(?P<account>[a-z0-9]+)\.(?:dfs|blob)\.core\.windows\.net)?(?P<prefix>/[^?#]*)?"
+    r"\w+://(?P<bucket>[\w.-]+)(?:@(?P<account>[a-z0-9]+)\.(?:dfs|blob)\.core\.windows\.net)?(?P<prefix>/[^?#*\[]*)?"
 )
 _CREDENTIALS = {
     "s3": "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE",
     "azure": "AZURE_STORAGE_CONNECTION_STRING, or AZURE_STORAGE_ACCOUNT_NAME with a key, a SAS token or an identity",
 }
 _CONNECT_SECONDS = 10
+_OPENED: dict[object, Any] = {}
 
 
 class StorageDown(RetryableError):
@@ -45,9 +45,15 @@ class Storage:
         """As the file system takes it."""
         return f"{self.bucket}/{self.prefix}".rstrip("/")
 
-    @cached_property
+    @property
     def filesystem(self) -> Any:
         """An fsspec one. It keeps no listing, as other runners write too. Use it under `reaching`."""
+        key = (self.kind, self.account, client_settings())
+        if key not in _OPENED:
+            _OPENED[key] = self._open()
+        return _OPENED[key]
+
+    def _open(self) -> Any:
         options = {"skip_instance_cache": True, "use_listings_cache": False}
         try:
             if self.kind == "s3":
@@ -62,7 +68,13 @@ class Storage:
         account = self.account or os.environ.get("AZURE_STORAGE_ACCOUNT_NAME")
         try:
             if account or os.environ.get("AZURE_STORAGE_CONNECTION_STRING"):
-                return AzureBlobFileSystem(account, anon=False, connection_timeout=_CONNECT_SECONDS, **options)
+                filesystem = AzureBlobFileSystem(account, anon=False, connection_timeout=_CONNECT_SECONDS, **options)
+                if self.account not in (None, filesystem.service_client.account_name):
+                    raise UsageError(f"{self.url}: AZURE_STORAGE_CONNECTION_STRING is another account's. Correct one.")
+                # adlfs has no setting for this. By default, a store that is down costs a minute for each request.
+                retries = filesystem.service_client._config.retry_policy
+                retries.initial_backoff, retries.increment_base, retries.random_jitter_range = 0, 1, 1
+                return filesystem
         except ValueError:  # Its words may hold the key.
             pass
         raise UsageError(f"{self.url}: no usable Azure account is given. Set {_CREDENTIALS['azure']}.")
@@ -116,6 +128,11 @@ class Storage:
             raise StorageDown(f"{self.url} is out of reach ({cause}). Check the endpoint, and run again.") from None
 
 
+def client_settings() -> frozenset[tuple[str, str]]:
+    """The variables that a client is made from. One that is kept must go when they change."""
+    return frozenset((name, os.environ[name]) for name in os.environ if name.startswith(("AWS_", "AZURE_")))
+
+
 def url_scheme(text: str) -> str | None:
     """None for a folder."""
     return found[1] if (found := _SCHEME.match(text)) else None
@@ -124,20 +141,24 @@ def url_scheme(text: str) -> str | None:
 def parse_storage(url: str, subject: str) -> Storage:
     """Asks nothing of the store. An error begins with `subject` and shows only the scheme: the rest may be secret."""
     scheme = url_scheme(url) or ""
-    if scheme not in _KINDS:
+    if scheme not in SCHEMES:
         raise UsageError(
-            f"{subject} is a URL of a kind that prata does not know ({scheme})."
+            f"{subject} is a URL ({scheme}) of a kind that prata does not know."
             " Give a folder, s3://bucket/folder or abfs://container/folder."
         )
-    kind, url = _KINDS[scheme], url.strip().rstrip("/")
+    kind, url = SCHEMES[scheme], url.rstrip("/")
     found = _PLAIN.fullmatch(url)
     steps = (found["prefix"] or "").split("/")[1:] if found else []
     if not found or (found["account"] and kind == "s3") or {"", ".", ".."} & set(steps):
         raise UsageError(
-            f"{subject} is not a plain {scheme} URL. Write it as {scheme}://bucket/folder, with no login and no"
-            f" parameters; credentials go in the environment: {_CREDENTIALS[kind]}."
+            f"{subject} is a URL ({scheme}), but not a plain one. Write {scheme}://bucket/folder, with no login,"
+            f" parameters or wildcards; credentials go in the environment: {_CREDENTIALS[kind]}."
         )
     return Storage(url, kind, found["bucket"], "/".join(steps), found["account"])
+
+
+def http_status(error: BaseException) -> int | None:
+    return _answer(error)[0]
 
 
 def _answer(error: BaseException | None) -> tuple[int | None, str | None]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from dbt.adapters.duckdb.plugins import BasePlugin
 
+from prata.bronze.store import lend_files
 from prata.engines.duckdb.ducklake import load_extensions, writer_lock
 
 HELD = ExitStack()
@@ -15,6 +16,7 @@ HELD = ExitStack()
 class Plugin(BasePlugin):
     def configure_connection(self, conn: Any) -> None:
         assert self.creds
+        lend_files(conn)
         for lake in self.creds.attach or ():
             if lake.alias == self.creds.database:
                 load_extensions(conn, lake.path)

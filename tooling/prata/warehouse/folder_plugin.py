@@ -1,4 +1,7 @@
-"""A dbt-duckdb plugin, named in profiles.yml: makes the database file with its folder, or waits its turn at it."""
+"""A dbt-duckdb plugin, named in profiles.yml: makes the database file with its folder, or waits its turn at it.
+
+It also lets DuckDB read a Bronze in object storage.
+"""
 
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -8,6 +11,7 @@ import duckdb
 from dbt.adapters.duckdb.plugins import BasePlugin
 from dbt.adapters.events.logging import AdapterLogger
 
+from prata.bronze.store import lend_files
 from prata.engines.duckdb.file_lock import when_free
 from prata.engines.duckdb.profile import local_file
 from prata.project import NEW_FILE_CONFIG
@@ -37,3 +41,4 @@ class Plugin(BasePlugin):
 
     def configure_connection(self, conn: Any) -> None:
         self._turn.close()
+        lend_files(conn)

@@ -1,9 +1,20 @@
 {% macro default__prata_bronze_files_sql(folder) %}
+  {% if '://' in folder %}{% do return(prata_stored_objects_sql(folder)) %}{% endif %}
   {% set batches = modules.re.sub('([*?\\[])', '[\\1]', folder) ~ '/[!.]*/' %}
   {% for pattern, content in [('*.parquet', 'null'), ('manifest.json', 'try(decode(content))')] %}
     select filename as path, size, epoch_us(last_modified) // 1000000 as modified, {{ content }} as content
     from read_blob({{ prata_literal(batches ~ pattern) }}) {{ 'union all' if loop.first }}
   {% endfor %}
+{% endmacro %}
+
+{# From the file system of prata's dbt plugins. Without one, DuckDB would find no file and say nothing. #}
+{% macro prata_stored_objects_sql(folder) %}
+  {% set fix = 'Bronze is in object storage, so this target needs `plugins: [{module: prata.warehouse.folder_plugin}]` in profiles.yml.' %}
+  select unnest(from_json(
+    case when count(*) = 1 then decode(any_value(content)) else error({{ prata_literal(fix) }}) end,
+    '[{"path": "varchar", "size": "bigint", "modified": "bigint", "content": "varchar"}]'
+  ), recursive := true)
+  from read_blob({{ prata_literal(folder | replace('://', '+prata://') ~ '/*/files.json') }})
 {% endmacro %}
 
 {% macro default__prata_parquet(files) %}

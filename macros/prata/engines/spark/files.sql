@@ -1,5 +1,6 @@
 {#- Through tables, because a query over a folder that is not there yet would fail. #}
 {% macro spark__prata_bronze_files_sql(folder) %}
+  {% do prata_stop('Spark reads Bronze only from a folder. Mount the store, and give that as `bronze_root`.') if '://' in folder %}
   {% set location = prata_literal(prata_hadoop_path(folder)) %}
   {% set selects = [] %}
   {% for pattern, content in [('*.parquet', 'null'), ('manifest.json', 'cast(content as string)')] %}

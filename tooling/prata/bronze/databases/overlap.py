@@ -95,5 +95,7 @@ def _repeats(
     sql = _REPEATS.format(content=content, cursor=compared.get(cursor or "", "null"))
     files = {"extract": glob.escape(str(spool)), "landed": [glob.escape(part) for part in landed]}
     with duckdb.connect(config={"memory_limit": "1GB"} | config) as connection:
+        if "://" in landed[0]:
+            store.lend_files(connection)
         found: pa.Table = connection.sql(sql, params=files).to_arrow_table()
         return found.column(0).combine_chunks().cast(pa.int64())

@@ -7,6 +7,7 @@ from typing import Any
 
 import duckdb
 
+from prata.bronze.store import lend_files
 from prata.project import Project
 from prata.support.sql_text import quoted_name, text_literal
 
@@ -45,6 +46,7 @@ def apply_profile(connection: duckdb.DuckDBPyConnection, project: Project) -> li
     """Returns the entries that failed. prata's own tables need none of them, so one that is down closes no gate."""
     if Path.cwd() != project.root:  # Users' views over Bronze hold paths from the project's folder.
         connection.execute(f"set file_search_path = {text_literal(project.root)}")
+    lend_files(connection, project)
     failed = []
     for entry, step in _steps(project):
         try:
