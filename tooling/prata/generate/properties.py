@@ -44,8 +44,8 @@ def bronze_root_expression(settings: Settings) -> str:
 
 def _source_table(entity: Entity, settings: Settings) -> dict[str, Any]:
     root = "{{ " + bronze_root_expression(settings) + """ | replace("'", "''") | replace('://', '+prata://') }}"""
-    files = f"{root}/{entity.bronze_schema}/{entity.name}/[!.]*/part-*.parquet"
-    folder = f"{jinja_literal(entity.bronze_schema)}, {jinja_literal(entity.name)}"
+    files = f"{root}/{entity.bronze_folder}/[!.]*/part-*.parquet"
+    folder = ", ".join(map(jinja_literal, entity.bronze_folder.split("/")))
     config: dict[str, Any] = {
         "meta": _meta(entity.tags)
         | {"external_location": f"read_parquet('{files}', union_by_name = true)", "formatter": "template"},
