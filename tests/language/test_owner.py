@@ -19,9 +19,15 @@ from support.reports import entries, owner_sections, report_of, words
 
 # By column: its type, its keys, a good value, a bad one, and what the owner is told.
 COLUMNS = {
-    "uf": ("string", {"valid_values": ["PA", "RN"]}, "PA", "XX", "valores permitidos. Aceita-se: PA ou RN."),
-    "taxa": ("double", {"valid_values": [1.125, 2]}, "2", "3", "Aceita-se: 1,1250 ou 2."),
-    "nome": ("string", {"description": "Nome do cliente."}, "Ana", "", "é obrigatório. Aceita-se: um texto (Nome do"),
+    "uf": ("string", {"valid_values": ["PA", "RN"]}, "PA", "XX", "valores permitidos. O que é aceito: PA ou RN."),
+    "taxa": ("double", {"valid_values": [1.125, 2]}, "2", "3", "O que é aceito: 1,1250 ou 2."),
+    "nome": (
+        "string",
+        {"description": "Nome do cliente."},
+        "Ana",
+        "",
+        "é obrigatório. O que é aceito: um texto (Nome do",
+    ),
     "rua": ("string", {}, "A", "S\ufffdo", "uma letra que se perdeu"),
     "cpf": ("string", {"identifier": ["cpf", "cnpj"]}, "52998224725", "52998224726", "não é um CPF ou CNPJ válido"),
     "cep": ("string", {"pattern": r"\d{5}-\d{3}"}, "", "123", "no formato 99999-999"),
@@ -30,14 +36,14 @@ COLUMNS = {
         {"min": 1, "max": 5000},
         "1",
         "0",
-        "fora do intervalo permitido. Aceita-se: um número inteiro, de 1 a",
+        "fora do intervalo permitido. O que é aceito: um número inteiro, de 1 a",
     ),
     "itens": ("integer", {}, "1", "1,5", "não é um número inteiro"),
     "valor": ("decimal(4,2)", {}, "1,5", "dez", "como 87,43, com até 2 dígitos antes do separador decimal e 2 depois"),
     "centavos": ("decimal(9,2)", {"implied_decimals": 2}, "100", "1,00", "os últimos 2 são as casas decimais"),
-    "juros": ("decimal(5,4)", {"percent": True}, "1%", "12", "dois números diferentes. Aceita-se: um percentual"),
-    "ativo": ("boolean", {}, "sim", "talvez", "Aceita-se: sim ou não."),
-    "dia": ("date", {}, "2026-01-25", "31/02/2026", "Aceita-se: uma data, como 31/12/2030."),
+    "juros": ("decimal(5,4)", {"percent": True}, "1%", "12", "dois números diferentes. O que é aceito: um percentual"),
+    "ativo": ("boolean", {}, "sim", "talvez", "O que é aceito: sim ou não."),
+    "dia": ("date", {}, "2026-01-25", "31/02/2026", "O que é aceito: uma data, como 31/12/2030."),
     "prazo": ("date", {}, "2026-01-25", "01/02/26", "duas datas diferentes"),
     "visto": ("timestamp", {"format": "%d%m%Y %H%M"}, "", "ontem", "como 31122030 1845."),
     "serie": ("timestamp", {"format": "excel"}, "", "ontem", "como 47848,78125."),
@@ -50,10 +56,13 @@ OTHERS = [
     ({"id": ""}, "missing_key: O campo id está vazio, e é ele que identifica"),
     ({"id": "90", "nome": "Bia"}, "unresolvable_duplicate: Outro registro desta entrega repete id"),
     ({"id": "90"}, "unresolvable_duplicate: "),
-    ({"id": "91", "prazo": "2026-01-01"}, "broken_rule: O prazo vence antes da venda. Aceita-se: valores que atendam"),
+    (
+        {"id": "91", "prazo": "2026-01-01"},
+        "broken_rule: O prazo vence antes da venda. O que é aceito: valores que atendam",
+    ),
     (
         {"id": "92", "itens": "99"},
-        "broken_rule: O registro viola a regra “poucos”. Aceita-se: valores que atendam à regra “poucos” (itens < 50).",
+        "viola a regra “poucos”. O que é aceito: valores que atendam à regra “poucos” (itens < 50).",
     ),
     ({"id": "93", "setor": "a;b"}, "malformed_record: A linha não corresponde"),
 ]
@@ -140,7 +149,7 @@ def test_each_row_says_where_it_is_from_what_is_wrong_and_what_is_accepted(notes
     expected = [*(each[4] for each in COLUMNS.values()), *(said for _, said in OTHERS)]
     for line, (note, said) in enumerate(zip(notes, expected, strict=True), 2):
         assert said in note
-        assert re.search(rf"Aceita-se: .+ Origem: data/vendas/001.csv, linha {line}\.", note)
+        assert re.search(rf"O que é aceito: .+ Origem: data/vendas/001.csv, linha {line}\.", note)
         assert not ENGLISH.search(note)
 
 

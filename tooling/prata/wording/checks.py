@@ -89,6 +89,8 @@ def check_detail(stored: str | None) -> Phrase | None:
 
 
 def check_measure(control: str, asset: str | None, value: float | None, faults: int | None) -> str:
+    if faults and control.startswith("prata_no_held_batch__"):
+        return plural("{n} batch", "{n} batches", faults)
     if faults:
         return plural("{n} row at fault", "{n} rows at fault", faults)
     if value is None or faults == 0:
