@@ -14,7 +14,8 @@ from prata.contract.document import Fields, UnreadableYaml, read_document
 from prata.contract.findings import Findings
 from prata.contract.keys.config import SETTINGS_FILE as SETTINGS_FILE
 from prata.contract.keys.declaration import key, keys_of, read_keys, section
-from prata.contract.keys.shapes import FLAG, choice, map_of, matching, optional, text
+from prata.contract.keys.destination import DestinationSettings, check_written
+from prata.contract.keys.shapes import FLAG, choice, list_of, map_of, matching, optional, text
 from prata.contract.passwords import VARIABLE
 from prata.contract.problems import Place, refuse_errors
 from prata.contract.schemas import yamale_text
@@ -36,6 +37,10 @@ _SIZE = matching(r"(?i)(?=[0.]*[1-9])[0-9]+(\.[0-9]+)? ?[KMGT]i?B\Z", "size")
 class TargetSettings:
     bronze_root: str | None = key(text(filled=True), "a folder, or an S3 or Azure URL")
     bronze_read_only: bool = key(FLAG, "true or false")
+    serve_to: tuple[DestinationSettings, ...] = key(
+        list_of(section("destination", DestinationSettings)),
+        'a list like [{url: "${DW_URL}"}, {url: lago, format: delta}]',
+    )
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,8 @@ def read_settings(path: Path) -> Settings:
     refuse_errors(findings)
     _check_root("The environment variable PRATA_BRONZE_ROOT", os.environ.get("PRATA_BRONZE_ROOT", ""))
     for name, target in settings.targets.items():
+        for destination in target.serve_to:
+            check_written(destination)
         _check_root(f"{path}: `bronze_root` of the target `{name}`", target.bronze_root or "")
     return settings
 
@@ -107,6 +114,8 @@ def _message(fault: Fault) -> str:
         return f"unknown setting `{fault.path[-1]}`. {hint}"
     if name != "targets" or not inner:
         return f"`{name}` must be {keys_of(Settings)[name].about}."
+    if len(inner) == 4:
+        return f"`{inner[3]}` must be {keys_of(DestinationSettings)[inner[3]].about}."
     if len(inner) == 1:
         return f"under `{inner[0]}`, write {' or '.join(keys_of(TargetSettings))}."
     return f"`{inner[1]}` must be {keys_of(TargetSettings)[inner[1]].about}."

@@ -130,8 +130,9 @@ def explain(project: "Project", entity: str, key: tuple[str, ...], output_format
 @format_option("text", "json")
 @pass_project
 def verify(project: "Project", selection: tuple[str, ...], output_format: str) -> None:
-    """Rebuild aside, and compare with Silver."""
+    """Rebuild aside, and compare with Silver and its destinations."""
     from prata import api
+    from prata.bronze.results import worst_status
     from prata.operate.verify import verify_entities
 
     results = verify_entities(project, api.selected_entities(project, selection))
@@ -148,7 +149,9 @@ def verify(project: "Project", selection: tuple[str, ...], output_format: str) -
                 say(f"  To repair it: prata reprocess {result.entity} --rebuild --reason TEXT")
             else:
                 say(f"{result.entity}: equals a rebuild, and its counts reconcile{pending}")
-    sys.exit(ExitStatus.NEEDS_A_PERSON if any(result.differences for result in results) else ExitStatus.DONE)
+            for problem in result.destinations:
+                say(problem.message, "red")
+    sys.exit(worst_status([result.exit_status for result in results]))
 
 
 COMMANDS = [plan, explain, verify]

@@ -41,6 +41,10 @@ def print_summary(result: "RunResult") -> None:
     """What needs attention first, and last one line for each entity."""
     for warning in result.scan.warnings:
         complain(warning, "yellow")
+    for copy in result.scan.sending.changed:
+        say(f"served {copy}")
+    for unsent in result.scan.sending.problems:
+        complain(unsent.message)
     entities = {outcome.status.entity for outcome in result.entities}
     for incident in result.scan.incidents:
         if incident.herramienta == "soda" and incident.activo not in entities:

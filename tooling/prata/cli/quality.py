@@ -29,6 +29,9 @@ def scan(project: "Project", selection: tuple[str, ...], output_format: str) -> 
             say(f"{incident.activo or incident.origen}: {incident}", "yellow")
     for warning in result.warnings:
         complain(warning, "yellow")
+    for problem in result.sending.problems:
+        complain(problem.message)
+    sys.exit(result.exit_status)
 
 
 @click.command()

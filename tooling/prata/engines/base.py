@@ -3,15 +3,18 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import duckdb
+
 from prata.contract.model import Entity
 from prata.project import Project
 from prata.support.errors import PrataError
+from prata.support.sql_text import text_literal
 
 
 class QueryError(PrataError):
@@ -99,6 +102,19 @@ class Warehouse(ABC):
         """Call it inside a transaction. An engine that has none overrides it with a single write."""
         self.query(f"delete from {self.relation(table)}")
         self.insert(table, rows)
+
+    @contextmanager
+    def in_duckdb(self, project: Project, table: str) -> Iterator[tuple[duckdb.DuckDBPyConnection, str]]:
+        """A connection of the caller's own, and what the table is called there."""
+        draft = project.root / "warehouse" / "sending" / project.target / "table.parquet"
+        draft.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self.write_parquet(f"select * from {self.relation(table)}", draft)
+            spill = {"temp_directory": str(draft.with_suffix(".tmp"))}
+            with duckdb.connect(config=project.duckdb_config | spill) as connection:
+                yield connection, f"read_parquet({text_literal(draft)}, hive_partitioning = false)"
+        finally:
+            draft.unlink(missing_ok=True)
 
     def relation(self, table: str) -> str:
         """`schema.name`, quoted."""

@@ -1,7 +1,7 @@
 """`prata scan`: dbt's artifacts, Soda, profiles, gates, serving and alerts, in that order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from prata.contract.model import Entity
 from prata.engines.connect import open_warehouse
@@ -16,7 +16,10 @@ from prata.quality.results import Result, forget_retired_values
 from prata.quality.serving import refresh_serving, require_mask_keys
 from prata.quality.verdicts import Verdict, read_incidents, read_verdicts
 from prata.quality.webhook import send_alerts
+from prata.serve.destinations import check_destinations
+from prata.serve.sending import Sending, send_to_destinations
 from prata.support import clock
+from prata.support.errors import ExitStatus
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,12 @@ class ScanResult:
     """The entities whose serving table and file were refreshed."""
     warnings: tuple[str, ...]
     """What did not work and is tried again next time: the webhook, a profile, a serving file."""
+    sending: Sending = field(default_factory=Sending)
+    """The tables that changed at the target's destinations, and those that could not."""
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        return self.sending.exit_status
 
 
 def scan_project(project: Project, entities: Sequence[Entity], selected: Sequence[Entity] | None = None) -> ScanResult:
@@ -39,6 +48,7 @@ def scan_project(project: Project, entities: Sequence[Entity], selected: Sequenc
     from prata.quality.sodacl.context import ScanContext
     from prata.quality.sodacl.runner import parse_project, run_checks
 
+    check_destinations(project)
     project.progress("scanning")
     checks = parse_project(project, entities if selected is None else selected)
     with open_warehouse(project) as warehouse:
@@ -58,11 +68,14 @@ def scan_project(project: Project, entities: Sequence[Entity], selected: Sequenc
         alerts = raise_alerts(warehouse, inventory, gates, now, gaps, project.language)
         unsent = send_alerts(warehouse, project.language)
         require_mask_keys(scanned)
+        opened = [name for name, gate in gates.items() if gate.is_open]
+        sending = send_to_destinations(project, warehouse, entities, gates, opened, default_max_age(project))
         return ScanResult(
             verdicts=tuple(verdict for name, verdict in read_verdicts(warehouse).items() if name in assets),
             incidents=tuple(each for each in read_incidents(warehouse) if scope is None or each.activo in scope),
             gates=tuple(gates.values()),
             alerts=alerts,
+            sending=sending,
             served=tuple(served),
             warnings=(*warnings, *unpublished, *([unsent] if unsent else [])),
         )

@@ -53,14 +53,11 @@ class Rows:
         hashed = [pa.table({"hash": pa.array([], pa.int64()), "is_intact": pa.array([], pa.bool_())})]
         for part in stored:
             actual = self._hash("try_cast({name} as {kind})")
-            claimed = f"coalesce(cast({HASH} as bigint), {NO_HASH})" if HASH in part.column_names else "actual"
-            hashed.append(
-                self._with(
-                    part,
-                    f"select {claimed} as hash, {claimed} = actual as is_intact"
-                    f" from (select {actual} as actual{f', {HASH}' * (HASH in part.column_names)} from prata_stored)",
-                ).to_arrow_table()
-            )
+            claimed = f"coalesce(cast({HASH} as bigint), {NO_HASH})" if HASH in part.column_names else "_actual"
+            self.connection.register("prata_stored", part)
+            both = f"select *, {actual} as _actual from prata_stored"
+            sql = f"select {claimed} as hash, {claimed} = _actual as is_intact from ({both})"
+            hashed.append(self.connection.sql(sql).to_arrow_table())
         return self._compare(pa.concat_tables(hashed), "is_intact")
 
     def read(self, only_missing: bool = False, as_text: bool = False, hashed: bool = True) -> pa.RecordBatchReader:
@@ -70,7 +67,7 @@ class Rows:
             rows = f"select * from ({rows}) where {HASH} in (select hash from prata_differing where wanted > 0)"
         if as_text:
             rows = f"select cast(columns(*) as varchar) from ({rows})"
-        return self.connection.execute(rows).to_arrow_reader(BATCH_ROWS)
+        return self.connection.sql(rows).to_arrow_reader(BATCH_ROWS)
 
     def _hash(self, form: str = "{name}") -> str:
         """63 bits. Equal hashes are counted, so only a row that goes and one that comes at once can be confused."""
@@ -82,8 +79,8 @@ class Rows:
         return f"cast(hash({', '.join(values)}) >> 1 as bigint)"
 
     def _compare(self, stored: pa.Table, is_intact: str) -> Changes:
-        self._with(
-            stored,
+        self.connection.register("prata_stored", stored)
+        self.connection.execute(
             "create or replace temp table prata_differing as"
             " select hash, count(*) filter (is_intact is null) as wanted, count(is_intact) as stored from ("
             f"  select {self._hash()} as hash, cast(null as boolean) as is_intact from ({self.sql})"
@@ -95,7 +92,3 @@ class Rows:
             " from prata_differing"
         ).fetchall()
         return Changes(stale or [], stale_rows or 0, missing_rows or 0, bool(resent))
-
-    def _with(self, stored: pa.Table, sql: str) -> duckdb.DuckDBPyConnection:
-        self.connection.register("prata_stored", stored)
-        return self.connection.execute(sql)
