@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from prata.contract.model import Entity
+from prata.contract.renames import LOCK_FILE, lock_text
 from prata.contract.schemas import schema_files
 from prata.generate import models, properties
 from prata.generate.checks import GENERATED_CHECKS_FOLDER, check_files
@@ -136,6 +137,8 @@ def generate_files(project: Project, entities: Sequence[Entity], check: bool = F
     wanted |= _copies(packaged.MACROS, "*.sql", f"{dbt_folder(project, 'macro')}/prata")
     wanted |= {f"schemas/{name}": text for name, text in schema_files().items()}
     stale, orphans = _stale_files(project, wanted), _orphans(project, wanted)
+    if lock := lock_text(project.root, entities):  # First: the files that it replaces tell what the old names were.
+        stale = {LOCK_FILE: lock} | stale
     if not check:
         for path, text in stale.items():
             with replacing(project.root / path) as draft:

@@ -13,6 +13,7 @@ from prata.quality.masks import Masks, is_hash, mask_key, masked_select, masks_f
 from prata.quality.meta import read_rows
 from prata.quality.privacy import without_values
 from prata.quality.verdicts import read_verdicts
+from prata.serve.sending import drop_from_destinations
 from prata.serve.served import serving_table
 from prata.support.errors import UsageError
 
@@ -21,7 +22,11 @@ _IN_DOUBT = "?"
 
 
 def serving_file(project: Project, entity: Entity) -> Path:
-    return project.root / "warehouse" / "serving" / project.target / f"{entity.model_name}.parquet"
+    return _serving_folder(project) / f"{entity.model_name}.parquet"
+
+
+def _serving_folder(project: Project) -> Path:
+    return project.root / "warehouse" / "serving" / project.target
 
 
 def refresh_serving(
@@ -33,6 +38,7 @@ def refresh_serving(
     if not served:
         return [], []
     verdicts, copies = read_verdicts(warehouse), Copies(project, warehouse, now)
+    abandoned = abandoned_copies(warehouse) if any(entity.locked for entity in served) else set()
     refreshed, problems = [], []
     for entity in served:
         try:
@@ -40,7 +46,12 @@ def refresh_serving(
         except UsageError:  # `require_mask_keys` says so, once all else is done.
             key, is_fit = None, False
         try:
-            if copies.publish(entity, key, verdicts[entity.id].loaded_at) if is_fit else copies.mask(entity, key):
+            if entity.locked and not is_fit and entity.id in abandoned:  # It has the rows of the name's last bearer.
+                unsent = drop_from_destinations(project, entity.id).problems
+                problems += [problem.message for problem in unsent]
+                if not unsent:
+                    drop_served_copies(project, warehouse, entity.id)
+            elif copies.publish(entity, key, verdicts[entity.id].loaded_at) if is_fit else copies.mask(entity, key):
                 refreshed.append(entity.id)
         except (QueryError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) else without_values(str(error))
@@ -48,6 +59,29 @@ def refresh_serving(
             problems.append(f"{path} could not be published: {cause}. The next scan tries again.")
     copies.store()
     return refreshed, problems
+
+
+def abandoned_copies(warehouse: Warehouse) -> set[str]:
+    """The names whose served copy is of no entity that has the name now: a rename strikes it from the record."""
+    existing = warehouse.tables()
+    published = read_rows(warehouse, "meta.publicaciones") if "meta.publicaciones" in existing else []
+    served = {name.removeprefix("serving.").replace("__", ".", 1) for name in existing if name.startswith("serving.")}
+    return served - {row["activo"] for row in published}
+
+
+def drop_served_copies(project: Project, warehouse: Warehouse, name: str) -> list[str]:
+    """Returns what it removed."""
+    model_name, existing = name.replace(".", "__"), warehouse.tables()
+    file, table = _serving_folder(project) / f"{model_name}.parquet", f"serving.{model_name}"
+    removed = [file.relative_to(project.root).as_posix()] if file.exists() else []
+    for path in (file, file.with_name(f".{file.name}.part")):
+        path.unlink(missing_ok=True)
+    if "meta.publicaciones" in existing:
+        warehouse.query("delete from meta.publicaciones where activo = ?", [name])
+    if table in existing:
+        warehouse.query(f"drop table {warehouse.relation(table)}")
+        removed.append(table)
+    return removed
 
 
 def require_mask_keys(entities: Iterable[Entity]) -> None:
