@@ -17,7 +17,7 @@ import sqlalchemy as sa
 PASSWORD = "s3cr@t/p%ss"
 _ACCOUNT = f"""create database erp character set utf8mb4;
 create user erp@'127.0.0.1' identified by '{PASSWORD}';
-grant all on *.* to erp@'127.0.0.1';
+grant all on *.* to erp@'127.0.0.1' with grant option;
 """
 
 

@@ -35,7 +35,8 @@
   ] if entity.reading.is_debezium else []) + [
     ["coalesce(layout_faults, gone) is not null and (record_count > 0 or column_list <> '[]')", 'incompatible_schema',
       "concat_ws(' ', layout_faults, case when gone is not null then "
-      ~ prata_sentence('Columns that earlier batches had are gone: {}. Set their `source` or `may_be_absent`, or change on_schema_drift.', ['gone'])
+      ~ prata_sentence('Columns that earlier batches had are gone: {}. If one was renamed, list its old and new headers in'
+        ~ ' columns.<name>.source. Otherwise set columns.<name>.may_be_absent, or change on_schema_drift.', ['gone'])
       ~ ' end)'],
   ]) %}
 {% endmacro %}
@@ -99,15 +100,21 @@
   group by 1
 {% endmacro %}
 
+{# A file may have been cut after its header, but an extract that is cut lands nothing. So an empty one is judged by the batches before it. #}
+{% macro prata_is_empty_extract(source_file, records) -%}
+  coalesce({{ records }} = 0 and {{ source_file }} like 'query:%', false)
+{%- endmacro %}
+
 {# Over a batch joined to its row of `prata_row_counts_sql`. #}
 {% macro prata_row_faults(entity) %}
   {% set remedy = ' Restore the batch from a backup and reprocess it, or discard it.' %}
+  {% set is_empty = 'record_count = 0' ~ (' and not ' ~ prata_is_empty_extract('source_file', 'record_count') if entity.is_full else '') %}
   {% do return([
     ['has_foreign_rows', 'missing_batch_id', prata_sentence("Rows lack the batch's _metadata_batch_id." ~ remedy)],
     ['has_untraceable_rows', 'missing_metadata', prata_sentence('Rows lack some of their _metadata columns.' ~ remedy)],
     ['coalesce(records, 0) <> record_count', 'record_count_mismatch',
       prata_sentence('The manifest counts {} records, and the files hold {}.' ~ remedy, ['record_count', 'coalesce(records, 0)'])],
-    ['record_count = 0' if entity.is_full or entity.strategy == 'overwrite' else 'false', 'empty_snapshot',
+    [is_empty if entity.is_full or entity.strategy == 'overwrite' else 'false', 'empty_snapshot',
       prata_sentence('The batch is empty, and under ' ~ ('load_type: full' if entity.is_full else 'write_strategy: overwrite')
         ~ ' it would stand for the whole table. Have the file sent again, or discard the batch.')],
   ]) %}

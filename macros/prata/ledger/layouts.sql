@@ -21,8 +21,12 @@
     {% do sources.append((column.name, claims | map(attribute='name') | list)) if claims %}
     {% for reduced, rivals in claims | groupby('reduced')
       if rivals | length > 1 and not (prata_has_source_list(column) and rivals[0].header in column.source) %}
-      {% do faults.append([column.name, 'The headers "' ~ rivals | map(attribute='header') | join('" and "') ~ '" claim the same column, '
-        ~ column.name ~ '. Set columns.' ~ column.name ~ '.source to the exact text of one, or to a list of them.']) %}
+      {% set headers = rivals | map(attribute='header') | list %}
+      {% set fix = 'Set columns.' ~ column.name ~ '.source to the exact text of one, or to a list of them.'
+        if headers | unique(true) | list | length == headers | length
+        else 'No text tells them apart. Give each of the ' ~ bronze_columns | length ~ ' columns a name of its own, in order, in file.columns,'
+          ~ ' and set file.header_line to the line that those replace. In a query, give one an alias, and discard this batch.' %}
+      {% do faults.append([column.name, 'The headers "' ~ headers | join('" and "') ~ '" claim the same column, ' ~ column.name ~ '. ' ~ fix]) %}
     {% endfor %}
   {% endfor %}
   {% set present = dict(sources) %}
@@ -30,7 +34,7 @@
   {% set has_one_claim_each = not faults %}
   {% if missing %}
     {% do faults.append([missing[0], 'Key or required columns are missing: ' ~ missing | join(', ')
-      ~ '. If a header was renamed, set columns.<name>.source.']) %}
+      ~ '. If a header was renamed, list its old and new text in columns.<name>.source.']) %}
   {% endif %}
 
   {% set undeclared = bronze_columns | rejectattr('name', 'in', dict.fromkeys(claimed)) | rejectattr('reduced', 'in', entity.ignore_columns) | list %}

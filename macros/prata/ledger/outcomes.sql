@@ -14,18 +14,22 @@
     ~ ' Correct them, accept the batch, or discard it.', ['invalid', 'records - discarded']
   ) %}
   {% set has_holds = entity.get('hold_rules') %}
-  {% set is_let_in = 'hold is null and not is_over' ~ (' and rule_message is null' if has_holds else '') %}
+  {% set is_sound = 'hold is null and not is_over' ~ (' and rule_message is null' if has_holds else '') %}
+  {% set is_let_in = is_sound ~ ' and not is_emptied' %}
+  {% set has_given_rows = 'records > 0 and case when is_attempted then ' ~ is_sound ~ " else not is_pending and former_outcome = 'accepted' end" %}
+  {% set emptied = prata_sentence('The extract is empty, and under load_type: full it would delete the rows that earlier ones brought.'
+    ~ ' If the source is at fault, mend it, discard this batch and run again. If it was emptied on purpose, discard the batches that had rows.') %}
   {% set judged = {
     'outcome': 'case when ' ~ is_let_in ~ " then 'accepted'" ~ (" when hold is null and is_over then 'failed'" if is_strict else '') ~ " else 'held' end",
-    'reason': "coalesce(hold, case when is_over then 'reject_limit_exceeded'" ~ (" when rule_message is not null then 'broken_rule'" if has_holds else '') ~ ' end)',
-    'message': 'case when hold is not null then hold_message when is_over then ' ~ too_many
+    'reason': "coalesce(hold, case when is_emptied then 'empty_snapshot' when is_over then 'reject_limit_exceeded'" ~ (" when rule_message is not null then 'broken_rule'" if has_holds else '') ~ ' end)',
+    'message': 'case when hold is not null then hold_message when is_emptied then ' ~ emptied ~ ' when is_over then ' ~ too_many
       ~ (" else rule_message || ' Have the file sent again, accept the batch, or discard it.'" if has_holds else '') ~ ' end',
     'record_count_bronze': 'records',
     'record_count_silver': 'case when ' ~ is_let_in ~ ' then survivors else 0 end',
     'record_count_duplicate': 'case when ' ~ is_let_in ~ ' then duplicates else 0 end',
     'record_count_quarantine': 'case when ' ~ is_let_in ~ ' then invalid + discarded else records end',
-    'record_count_invalid': 'case when hold is null then invalid end',
-    'quality_score': 'case when hold is null then coalesce(100 * (survivors + duplicates) / nullif(records, 0), 100) end',
+    'record_count_invalid': 'case when hold is null and not is_emptied then invalid end',
+    'quality_score': 'case when hold is null and not is_emptied then coalesce(100 * (survivors + duplicates) / nullif(records, 0), 100) end',
     'broken_rules': 'case when hold is null then failed_rules end' if has_holds else prata_literal(none),
   } %}
   {% set counts = ['survivors', 'duplicates', 'invalid', 'discarded'] %}
@@ -36,12 +40,16 @@
     {%- endfor %}
   from (
     select
-      *, invalid > tolerated {% if not is_strict %}and 100 * invalid / nullif(records - discarded, 0) > {{ entity.max_reject_percent }}{% endif %} as is_over
+      *, {{ prata_is_empty_extract('source_file', 'records') ~ ' and ' ~ prata_any_so_far(entity, has_given_rows) if entity.is_full else 'false' }} as is_emptied
     from (
-      select batches.*{% for name in counts %}, {{ 'coalesce(counts.' ~ name ~ ', 0)' if read else 0 }} as {{ name }}{% endfor %}
-      from {{ '(' ~ prata_with_hold_rules_sql(entity, read, 'select * from ' ~ entity.ledger) ~ ')' if has_holds else entity.ledger }} as batches
-      {% if read %}left join ({{ prata_record_counts_sql(read) }}) as counts on counts._origin = batches.origin{% endif %}
-    ) as counted
+      select
+        *, invalid > tolerated {% if not is_strict %}and 100 * invalid / nullif(records - discarded, 0) > {{ entity.max_reject_percent }}{% endif %} as is_over
+      from (
+        select batches.*{% for name in counts %}, {{ 'coalesce(counts.' ~ name ~ ', 0)' if read else 0 }} as {{ name }}{% endfor %}
+        from {{ '(' ~ prata_with_hold_rules_sql(entity, read, 'select * from ' ~ entity.ledger) ~ ')' if has_holds else entity.ledger }} as batches
+        {% if read %}left join ({{ prata_record_counts_sql(read) }}) as counts on counts._origin = batches.origin{% endif %}
+      ) as counted
+    ) as limited
   ) as weighed
 {% endmacro %}
 

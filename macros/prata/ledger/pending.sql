@@ -48,16 +48,28 @@
         {#- Nothing else has a say on a batch that is still held for the same fault. #}
         and not coalesce(known.message = fault_message and has_new_decision is not true, false)
       )
-      {% else %}{{ 'true' if take == 'all' else 'false' }}{% endif %} as is_pending
+      {% else %}{{ 'true' if take == 'all' else 'false' }}{% endif %} as is_due
     from fingerprinted as batches
     left join {{ entity.known }} as known on known.batch_id = batches.batch_id
     left join requests on requests.batch_id = batches.batch_id
+  ),
+  followed as (
+    select
+      *, is_due {% if entity.is_full -%}
+      or {{ prata_is_empty_extract('source_file', 'record_count') }} and not is_withdrawn and {{ prata_any_so_far(entity, 'is_due and record_count > 0') }}
+      {%- endif %} as is_pending
+    from compared
   )
   select
     *, is_pending and not is_withdrawn as is_attempted, is_pending and is_known as is_reprocess,
     case when is_pending and is_known then why end as reprocess_reason
-  from compared
+  from followed
 {% endmacro %}
+
+{# Whether this batch, or one that landed before it, meets the condition. #}
+{% macro prata_any_so_far(entity, condition) -%}
+  max(case when {{ condition }} then 1 else 0 end) over ({{ 'partition by bronze_load_id' if prata_per_test(entity) }} order by batch_id) = 1
+{%- endmacro %}
 
 {#- Counts the pending batches' rows, and numbers all batches from oldest to newest (`origin`).
     The parts of a snapshot share a `delivery`; under incremental loads, each batch is one of its own. #}

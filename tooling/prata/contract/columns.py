@@ -41,24 +41,36 @@ def declare_columns(entity: Fields, in_keys: Iterable[Text], in_order: Iterable[
                 fix = f"Did you mean `{meant}`?" if meant else "Give it a type in `data_types`."
                 findings.warn(name.place, f"`{name}` is named only in `order_by`, so it is read as a timestamp. {fix}")
             types[str(name)], places[str(name)] = TIMESTAMP, name.place
-    _check_names(places, findings)
+    _check_names(places, not entity.has("query"), findings)
     return types
 
 
-def _check_names(places: dict[str, Place], findings: Findings) -> None:
+def _check_names(places: dict[str, Place], is_of_files: bool, findings: Findings) -> None:
     seen: dict[str, str] = {}
     for name, place in places.items():
         if len(name) > MAX_NAME_LENGTH:
             findings.error(place, f"a column's name has at most {MAX_NAME_LENGTH} characters. Shorten it.")
         elif not re.fullmatch(r"[^\W_]\w*", name):
-            fix = f"Write `{reduce_name(name) or 'coluna'}`, which matches the same header."
-            if "," in name:
-                fix = "Write several columns as a list, like [a, b]."
-            findings.error(
-                place, f"`{name}` cannot name a column: use letters, digits and `_`, and not `_` first. {fix}"
-            )
+            findings.error(place, _why_not_a_name(name, is_of_files))
         elif (first := seen.setdefault(name.lower(), name)) != name:
             findings.error(place, f"`{name}` and `{first}` differ only by case. Spell the column one way.")
+
+
+def _why_not_a_name(name: str, is_of_files: bool) -> str:
+    if name.startswith("_metadata_"):
+        fix = "Remove it. With no key, `append` keeps every row; `order_by` can say which of a key's rows wins."
+        if is_of_files and name in ("_metadata_source_file", "_metadata_as_of"):
+            fix = (
+                "Add `file: {extra_columns: {origin: {from: path}}}`, and write `origin` here: it has the file's name."
+            )
+        return f"`{name}` is prata's own, and cannot be declared, required or part of a key. {fix}"
+    if "," in name:
+        fix = "Write several columns as a list, like [a, b]."
+    elif reduced := reduce_name(name):
+        fix = f"Write `{reduced}`, which matches the same header."
+    else:
+        fix = "A header with no letter or digit goes by its place: write `column_3` for the third."
+    return f"`{name}` cannot name a column: use letters, digits and `_`, and not `_` first. {fix}"
 
 
 def read_column(

@@ -12,9 +12,10 @@ class Place:
     file: str
     """From the project's root."""
     line: int = 1
+    """0 for what is not a file, such as a command's argument."""
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}"
+        return f"{self.file}:{self.line}" if self.line else self.file
 
 
 @dataclass(frozen=True)

@@ -68,9 +68,10 @@ def check_column_exists(name: Text, names: Collection[str], entity: Fields, find
 def _check_bronze_only(entity: Fields, findings: Findings) -> None:
     if entity.broken & set(_NAMING_COLUMNS):
         return
-    fix = "Add `data_types`; `prata infer` drafts them."
     for key in filter(entity.has, ENTITY_KEYS.keys() - _NAMING_COLUMNS):
+        fix = "Add `data_types`; `prata infer DOMAIN.ENTITY --write` drafts them."
         if (severity := ENTITY_KEYS[key].without_columns) == "error":
+            fix = f"Add `data_types`, or take `{key}` out until `prata infer DOMAIN.ENTITY --write` has drafted them."
             findings.error(entity.at(key), f"`{key}` needs columns, and the entity declares none. {fix}")
         elif severity or key in keys_of(Rules):
             findings.warn(entity.at(key), f"`{key}` does nothing: with no columns, the entity stops at Bronze. {fix}")

@@ -51,9 +51,9 @@ def _new_records(
     project: Project, entity: Entity, source: DatabaseSource, earlier: list[Manifest], has_cursor: bool
 ) -> Iterator[Records]:
     sql = _CLOSING_SEMICOLON.sub("", expand_variables(source.query, entity.place))
-    with connect(project.root, entity, source) as connection:
+    with connect(project.root, source.url, entity.id, entity.place) as connection:
         window = next_window(entity, source, earlier, connection.dialect.name) if has_cursor else Window(None, ())
-        selection = _select(connection, sql, window.start)
+        selection = select(connection, sql, window.start)
         if window.start and selection.is_whole:
             project.progress(f"{entity.id}: the query cannot be narrowed by its cursor, so it is read whole")
             window = Window(None, tuple(earlier))
@@ -70,7 +70,7 @@ def _new_records(
         yield from chunks
 
 
-def _select(connection: sa.Connection, sql: str, start: Start | None) -> Selection:
+def select(connection: sa.Connection, sql: str, start: Start | None) -> Selection:
     if connection.dialect.driver != "psycopg":
         return select_rows(connection, sql, start)
     from prata.bronze.databases.postgres import select_copy

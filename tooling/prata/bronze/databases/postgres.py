@@ -91,6 +91,7 @@ def _copied_lines(connection: psycopg.Connection[Any], sql: bytes) -> Iterator[l
         else:
             break
     _check(link.get_result(), pq.ExecStatus.COMMAND_OK)
+    link.get_result()  # Until it has said that there is no other, libpq takes no further command.
     yield lines
 
 
