@@ -1,4 +1,4 @@
-"""Iceberg's maintenance, in the order in which it leaves no deleted byte. Its procedures refuse to keep under a day."""
+"""Iceberg's maintenance, through its Java API, since the procedure for stray files refuses any younger than a day."""
 
 import time
 from typing import Any
