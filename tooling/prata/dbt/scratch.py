@@ -51,10 +51,10 @@ def open_scratch_macros(folder: Path, parts: Sequence[str] = (".",)) -> Iterator
     output["settings"] = {"autoinstall_known_extensions": False}
     output["plugins"] = [{"module": "prata.warehouse.folder_plugin"}]  # For a Bronze in object storage.
     settings = {"name": _NAME, "profile": _NAME, "flags": {"send_anonymous_usage_stats": False}}
-    (folder / "dbt_project.yml").write_text(to_yaml(settings))
-    (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": _NAME, "outputs": {_NAME: output}}}))
+    (folder / "dbt_project.yml").write_text(to_yaml(settings), "utf-8")
+    (folder / "profiles.yml").write_text(to_yaml({_NAME: {"target": _NAME, "outputs": {_NAME: output}}}), "utf-8")
     for part in parts:
         shutil.copytree(packaged.MACROS / part, folder / "macros" / part, ignore=shutil.ignore_patterns("spark"))
-    (folder / "macros" / "settings.sql").write_text(_SETTINGS)
+    (folder / "macros" / "settings.sql").write_text(_SETTINGS, "utf-8")
     with open_macros(_ScratchProject(folder, folder=folder)) as macros:
         yield macros

@@ -16,6 +16,7 @@ from prata.quality.verdicts import read_verdicts
 from prata.serve.sending import drop_from_destinations
 from prata.serve.served import serving_table
 from prata.support.errors import UsageError
+from prata.support.whole_files import move
 
 _IN_DOUBT = "?"
 """In place of a mask while it is being changed, so that what a killed run has masked is never masked twice."""
@@ -136,7 +137,7 @@ class Copies:
         draft = path.with_name(f".{path.name}.part")  # Always this name, so a killed run's large draft is written over.
         try:
             self._warehouse.write_parquet(f"select * from {table}", draft)
-            draft.replace(path)
+            move(draft, path)
         finally:
             draft.unlink(missing_ok=True)
         file = path.relative_to(self._project.root).as_posix()

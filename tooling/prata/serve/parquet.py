@@ -14,6 +14,7 @@ from prata.serve.base import FOREIGN, VERDICTS, Verdicts, not_ours
 from prata.serve.folder import WAY_OUT, FolderDestination, verdicts_in, verdicts_table
 from prata.serve.rows import BATCH_ROWS
 from prata.serve.served import Served
+from prata.support.whole_files import move
 
 FILE = "data.parquet"
 _MARK, _LENGTH, _DRAFT = b"prata", b"prata.length", ".prata-"
@@ -107,7 +108,7 @@ class ParquetDestination(FolderDestination):
             if self.storage:
                 self.files.put_file(str(draft), f"{self.folder(name)}/{FILE}")
             else:
-                draft.replace(folder / FILE)
+                move(draft, folder / FILE)
         finally:
             draft.unlink(missing_ok=True)
 

@@ -1,5 +1,7 @@
 {% macro default__prata_bronze_files_sql(folder) %}
   {% if '://' in folder %}{% do return(prata_stored_objects_sql(folder)) %}{% endif %}
+  {#- Under //server/share, a pattern finds no file and says nothing. #}
+  {% set folder = folder.replace('/', '\\') if folder.startswith('//') and prata_is_on_windows() else folder %}
   {% set batches = modules.re.sub('([*?\\[])', '[\\1]', folder) ~ '/[!.]*/' %}
   {% for pattern, content in [('*.parquet', 'null'), ('manifest.json', 'try(decode(content))')] %}
     select filename as path, size, epoch_us(last_modified) // 1000000 as modified, {{ content }} as content

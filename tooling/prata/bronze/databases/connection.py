@@ -98,6 +98,7 @@ def _engine(url: sa.URL, root: Path, name: str, place: Place) -> sa.Engine:
 
 
 def _open_sqlite(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)
+    uri = re.sub("^file://(?!/)", "file:////", path.as_uri())  # SQLite takes a network share only as part of the path.
+    connection = sqlite3.connect(f"{uri}?mode=ro", uri=True)
     connection.text_factory = lambda content: content.decode(errors="replace")
     return connection

@@ -69,7 +69,7 @@ def open_sftp(url: str, settings: dict[str, Any]) -> tuple[Any, str]:
 def _add_known_hosts(keys: Any) -> None:
     """Line by line, as paramiko gives up on a file with a line that it does not know, such as `@cert-authority`."""
     for path in (Path(name).expanduser() for name in _KNOWN_HOSTS):
-        for line in path.read_text(errors="replace").splitlines() if path.is_file() else ():
+        for line in path.read_text("utf-8", errors="replace").splitlines() if path.is_file() else ():
             with suppress(paramiko.SSHException, paramiko.hostkeys.InvalidHostKey, ValueError):
                 entry = None if line.startswith(("#", "@")) else paramiko.hostkeys.HostKeyEntry.from_line(line)
                 for host in entry.hostnames if entry else ():

@@ -17,7 +17,7 @@ from prata.bronze.store.base import (
 )
 from prata.locking import holding
 from prata.project import Project
-from prata.support.whole_files import replacing
+from prata.support.whole_files import move, replacing
 
 _LOCK = ".lock"
 
@@ -113,7 +113,7 @@ class FolderStore(EntityStore):
         (staged / MANIFEST_FILE).write_bytes(manifest)
         for path in (*parts, staged / MANIFEST_FILE, staged):
             _flush(path)
-        staged.rename(self.folder / batch_id)
+        move(staged, self.folder / batch_id)
 
     def replace(self, files: Mapping[str, Sequence[Path]]) -> None:
         ready = self.folder / STAGING_FOLDER / REWRITING_FOLDER
@@ -124,7 +124,7 @@ class FolderStore(EntityStore):
                 _flush(Path(shutil.move(path, ready / batch_id / path.name)))
             _flush(ready / batch_id)
         _flush(ready)
-        ready.rename(self.folder / REWRITING_FOLDER)  # From here on, whoever has the lock next will finish.
+        move(ready, self.folder / REWRITING_FOLDER)  # From here on, whoever has the lock next will finish.
         _flush(self.folder)
         self._finish_rewriting()
 
@@ -134,7 +134,7 @@ class FolderStore(EntityStore):
         for ready in rewriting.iterdir():
             if (batch := self.folder / ready.name).is_dir():
                 for path in sorted(ready.iterdir(), key=lambda path: path.name == MANIFEST_FILE):
-                    path.replace(batch / path.name)
+                    move(path, batch / path.name)
                 _flush(batch)
         shutil.rmtree(rewriting)
 
@@ -143,7 +143,7 @@ class FolderStore(EntityStore):
         aside.mkdir(exist_ok=True)
         for path in list(self.folder.iterdir()):
             if path.name not in (STAGING_FOLDER, _LOCK):
-                path.rename(aside / path.name)
+                move(path, aside / path.name)
         shutil.rmtree(aside)
 
     def entity_folders(self) -> list[str]:
