@@ -175,6 +175,7 @@ def _from_json(records: str, types: Mapping[str, str]) -> str:
 
 def _manifests_sql(texts: Sequence[str]) -> str:
     nested = {"columns": "array<struct<header: string, reduced: string, name: string>>"}
+    nested |= {name: "array<string>" for name, kind in MANIFEST_TYPES.items() if kind == "varchar[]"}
     columns = ", ".join(
         f"`{name}`" if name in nested or kind in ("varchar", "json") else f"try_cast(`{name}` as {kind}) as `{name}`"
         for name, kind in MANIFEST_TYPES.items()
