@@ -1,5 +1,6 @@
 """Delta tables within reader version 1. A column's metadata says whose each is, and its last commit what it holds."""
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -35,7 +36,7 @@ _MOST_MERGED = 1_000_000
 class DeltaDestination(FolderDestination):
     def __init__(self, project: Project, place: Path | Storage) -> None:
         super().__init__(project, place)
-        self._options = self.storage.object_store_options() if self.storage else None
+        self._options = _options(self.storage) if self.storage else None
 
     @contextmanager
     def reaching(self) -> Iterator[None]:
@@ -124,7 +125,7 @@ class DeltaDestination(FolderDestination):
     def _uri(self, name: str) -> str:
         if not self.storage:
             return Path(self.folder(name)).as_uri()
-        return f"{'s3' if self.storage.kind == 's3' else 'az'}://{self.folder(name)}"
+        return f"{'s3' if self.storage.kind == 's3' else 'abfs'}://{self.folder(name)}"
 
     def _table(self, name: str) -> DeltaTable:
         return DeltaTable(self._uri(name), storage_options=self._options)
@@ -194,6 +195,16 @@ class DeltaDestination(FolderDestination):
             with self.files.open(f"{self.folder(name)}/{file}", "rb", cache_type="none") as source:
                 for batch in pq.ParquetFile(source).iter_batches(BATCH_ROWS, columns=columns):
                     yield pa.table(batch).cast(_with_moments(batch.schema, moment or pa.timestamp("us")))
+
+
+def _options(storage: Storage) -> dict[str, str]:
+    """Azurite cannot list from an offset. deltalake does without one only if it is told, and where, in this way."""
+    options = storage.object_store_options()
+    server, _, account = options.get("azure_storage_endpoint", "").rstrip("/").rpartition("/")
+    if account and account == options.get("azure_storage_account_name"):
+        os.environ["AZURITE_BLOB_STORAGE_URL"] = server
+        options["azure_storage_use_emulator"] = "true"
+    return options
 
 
 def _rows(served: Served) -> Rows:

@@ -149,7 +149,7 @@ def _copies(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) 
     entities = [entity for entity in entities if serving_table(entity) in existing and entity.rules]
     masks = {row["activo"]: row.get("mascaras") for row in _publications(warehouse)} if entities else {}
     for entity in entities:
-        with open_served(project, warehouse, entity, masks.get(entity.id) or "") as served:
+        with open_served(project, warehouse, entity, (masks.get(entity.id) or "").strip("{}")) as served:
             yield served
 
 
