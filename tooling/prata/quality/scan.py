@@ -67,9 +67,8 @@ def scan_project(project: Project, entities: Sequence[Entity], selected: Sequenc
         served, unpublished = refresh_serving(project, warehouse, scanned, fit, now)
         alerts = raise_alerts(warehouse, inventory, gates, now, gaps, project.language)
         unsent = send_alerts(warehouse, project.language)
+        sending = send_to_destinations(project, warehouse, entities, gates, fit, default_max_age(project))
         require_mask_keys(scanned)
-        opened = [name for name, gate in gates.items() if gate.is_open]
-        sending = send_to_destinations(project, warehouse, entities, gates, opened, default_max_age(project))
         return ScanResult(
             verdicts=tuple(verdict for name, verdict in read_verdicts(warehouse).items() if name in assets),
             incidents=tuple(each for each in read_incidents(warehouse) if scope is None or each.activo in scope),
