@@ -3,10 +3,12 @@
 import json
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 
 from prata.bronze.views import manifest_texts
 from prata.contract.model import Entity
 from prata.contract.personal import is_personal
+from prata.control.tables import Control
 from prata.engines.base import Warehouse
 from prata.project import Project
 from prata.quality.masks import telltales, undeclared
@@ -31,8 +33,26 @@ def erase_from_serving(project: Project, warehouse: Warehouse, entities: Sequenc
         if serving_table(entity) not in existing:
             path.unlink(missing_ok=True)
         elif batches := _erased_batches(project, entity):
-            copies.replace(entity, _without_erased(project, warehouse, entity, batches))
+            copies.replace(entity, _without_erased(project, warehouse, entity, serving_table(entity), batches))
             copies.store()
+
+
+def under_former_names(warehouse: Warehouse, entities: Sequence[Entity]) -> list[Entity]:
+    """A rename leaves the old table and its served copies for their readers."""
+    rows = Control(warehouse).one_each("control.entities")
+    return [
+        replace(entity, schema=schema, name=name, locked=entity.origin)
+        for entity in entities
+        for former in dict.fromkeys((rows.get(entity.id, {}).get("former_names") or "").split())
+        for schema, name in [former.split(".")]
+        if former != entity.id
+    ]
+
+
+def erase_from_former_table(project: Project, warehouse: Warehouse, former: Entity) -> None:
+    if warehouse.columns(former.id).keys() >= _IDENTITY and (batches := _erased_batches(project, former)):
+        rows = _without_erased(project, warehouse, former, former.id, batches)
+        warehouse.query(f"create or replace table {warehouse.relation(former.id)} as {rows}")
 
 
 def erase_from_copy(project: Project, warehouse: Warehouse, entity: Entity, table: str) -> bool:
@@ -63,8 +83,7 @@ def _kept(project: Project, warehouse: Warehouse, entity: Entity, batches: str) 
     )
 
 
-def _without_erased(project: Project, warehouse: Warehouse, entity: Entity, batches: str) -> str:
-    table = serving_table(entity)
+def _without_erased(project: Project, warehouse: Warehouse, entity: Entity, table: str, batches: str) -> str:
     columns = warehouse.columns(table)
     personal = [column.name for column in entity.columns if is_personal(entity, column.name)]
     blanked = {

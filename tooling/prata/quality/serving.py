@@ -141,7 +141,8 @@ class Copies:
         finally:
             draft.unlink(missing_ok=True)
         file = path.relative_to(self._project.root).as_posix()
-        self._note(entity, publicado_en=self._now, fichero=file, **noted)
+        if noted or entity.id in self._rows:  # An abandoned copy stays off the record.
+            self._note(entity, publicado_en=self._now, fichero=file, **noted)
 
     def store(self) -> None:
         if self._has_changed:
