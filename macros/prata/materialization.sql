@@ -31,6 +31,7 @@
 {% macro prata_take_batches(entity, work, stored_columns, has_tables, is_in_doubt) %}
   {% set asked = prata_requested_modes(entity) if work.requests else {} %}
   {% set lost = prata_guard_against_lost_batches(entity, asked) if work.lost_batches else [] %}
+  {% do prata_guard_against_restored(entity, asked) %}
   {% set extent = prata_extent(entity, asked, has_tables) %}
   {% set started = prata_now() %}
 
@@ -41,15 +42,17 @@
   {% set changed = prata_batches(entity, 'has_moved or is_replaced <> former_is_replaced' ~ (' or is_resent' if is_in_doubt else '')) %}
   {% do prata_guard_against_damage(entity, changed) %}
   {% do prata_guard_against_rule_change(entity, changed, asked) %}
+  {% set rewritten = prata_rewritten(entity) %}
 
   {% do prata_bound_memory(entity.columns | length) %}
   {% do prata_renew_lease(starts_writing=true) %}
   {% do prata_begin() %}
+  {% do prata_follow_erasures(entity, rewritten) if rewritten %}
   {% do prata_write_silver(entity, changed, stored_columns, 'rebuild' if is_in_doubt else extent.mode) %}
   {% set now = prata_now() %}
   {% do prata_write_quarantine(entity, changed, now, is_in_doubt) %}
   {% do prata_store_ledger(entity, now, lost) %}
-  {% if changed or asked or is_in_doubt or extent.mode != 'increment' %}
+  {% if changed or rewritten or asked or is_in_doubt or extent.mode != 'increment' %}
     {% do prata_update_entity(entity, {
       'transformation_version': prata_literal(entity.version), 'loaded_at': prata_timestamp(now),
       'row_count': prata_fetch('select count(*) as row_count from ' ~ entity.table)[0].row_count,

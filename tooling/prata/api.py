@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from prata.engines.upkeep import Upkeep
     from prata.generate.files import Generation
     from prata.operate.contract_tests import ContractTestResult
+    from prata.operate.erase import ErasureResult
     from prata.operate.reprocess import Repair
     from prata.operate.run import RunResult
     from prata.operate.status import ProjectStatus
@@ -33,6 +34,8 @@ __all__ = [
     "Project",
     "RetryableError",
     "UsageError",
+    "erase",
+    "expire",
     "gate",
     "generate",
     "ingest",
@@ -192,6 +195,33 @@ def maintain(project: Project, keep: timedelta = timedelta(days=7)) -> "Upkeep":
     if keep < timedelta():
         raise UsageError("`keep` is a length of time, and cannot be negative. Zero keeps no old snapshot.")
     return maintain_warehouse(project, selected_entities(project), keep)
+
+
+def erase(
+    project: Project,
+    subject: str,
+    values: str | Sequence[str],
+    reason: str = "",
+    dry_run: bool = False,
+    lift: bool = False,
+) -> "ErasureResult":
+    """Removes these people from every entity with that `subject`, and blocks them. `lift` ends the block instead."""
+    from prata.operate import erase as erasing
+
+    if dry_run and lift:
+        raise UsageError("--lift has no dry run. Give one or the other.")
+    entities, given = selected_entities(project), [values] if isinstance(values, str) else values
+    if lift:
+        return erasing.lift(project, entities, subject, given, reason)
+    return erasing.erase(project, entities, subject, given, reason, dry_run)
+
+
+def expire(project: Project, select: Sequence[str] = (), dry_run: bool = False) -> "ErasureResult":
+    """Removes the records that are older than their entity's `retention`."""
+    from prata.operate import erase as erasing
+
+    entities = selected_entities(project)
+    return erasing.expire(project, entities, select_entities(entities, select), dry_run)
 
 
 def selected_entities(project: Project, selection: Sequence[str] = ()) -> tuple[Entity, ...]:

@@ -51,8 +51,8 @@
   {% endfor %}
 {% endmacro %}
 
-{% macro prata_counts_disagree() -%}
-  record_count_bronze <> record_count_silver + record_count_duplicate + record_count_quarantine
+{% macro prata_counts_disagree(has_erased=true) -%}
+  record_count_bronze <> record_count_silver + record_count_duplicate + record_count_quarantine{{ ' + coalesce(record_count_erased, 0)' if has_erased }}
 {%- endmacro %}
 
 {# For a downstream model: returns the relation, and stops the model while its entity is not ready.

@@ -1,7 +1,7 @@
 {# Selects what is open in quarantine for the batches just judged, or none. #}
 {% macro prata_open_quarantine_sql(entity, pending) %}
   {% do return(prata_union([
-    prata_rejections_sql(entity, entity.read) if pending | selectattr('record_count_invalid') | list,
+    prata_rejections_sql(entity, entity.read) if entity.read and pending | selectattr('record_count_invalid') | list,
     prata_held_batches_sql(entity) if pending | selectattr('reason') | list,
   ]) or none) %}
 {% endmacro %}

@@ -8,11 +8,12 @@
       'silver_tech_load_id bronze_load_id batch_id parent_batch_id source_system domain entity bronze_table silver_table'
       ~ ' load_type write_strategy status ' ~ counts
       ~ ' schema_hash_input schema_hash_output transformation_version quality_score:double started_at:timestamp finished_at:timestamp'
-      ~ ' duration_seconds:double is_reprocess:boolean reprocess_reason error_message source_file',
+      ~ ' duration_seconds:double is_reprocess:boolean reprocess_reason error_message source_file record_count_erased:integer',
     'control.batches':
       'domain entity batch_id kind source_file ingestion_at:timestamp as_of:timestamp'
       ~ ' outcome is_replaced:boolean is_blocking:boolean reason message ' ~ counts
-      ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp bronze_signature broken_rules',
+      ~ ' record_count_invalid:integer quality_score:double role fingerprint processed_at:timestamp bronze_signature broken_rules'
+      ~ ' record_count_erased:integer erasure',
     'control.reprocess_requests': 'domain entity silver_tech_load_id batch_id mode reason requested_at:timestamp',
     'quarantine.records':
       'quarantine_id batch_id source_system domain entity record_original record_normalizado_parcial'
@@ -21,7 +22,7 @@
     'control.entities':
       'domain entity format_version:integer transformation_version model_version loaded_at:timestamp row_count:integer'
       ~ ' min_quality_score:double error_message warning'
-      ~ ' mistyped_columns:integer duplicate_keys:integer rows_without_metadata:integer rows_breaking_contract:integer'
+      ~ ' mistyped_columns:integer duplicate_keys:integer rows_without_metadata:integer rows_breaking_contract:integer erased_at:timestamp'
       ~ ' first_name former_names scanned_as',
   } %}
   {% set leases = {'control.leases': 'domain entity holder transformation_version is_writing:boolean started_at:timestamp expires_at:timestamp'} %}

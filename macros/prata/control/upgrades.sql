@@ -5,8 +5,10 @@
 {% endmacro %}
 
 {% macro prata_upgrade_to_2() %}
-  {% do prata_add_own_columns('control.batches', ['bronze_signature', 'broken_rules']) %}
+  {% do prata_add_own_columns('control.batches', ['bronze_signature', 'broken_rules', 'record_count_erased', 'erasure']) %}
   {% do prata_add_own_columns('control.reprocess_requests', ['requested_at']) %}
+  {% do prata_add_own_columns(prata_loads_name(), ['record_count_erased']) %}
+  {% do prata_add_own_columns('control.entities', ['erased_at']) %}
   {% do prata_add_own_columns('control.entities', ['first_name', 'former_names', 'scanned_as']) %}
 {% endmacro %}
 
@@ -29,6 +31,7 @@
   {% for schema in ['control', 'quarantine'] %}{% do prata_create_schema(schema) %}{% endfor %}
   {% for name in prata_own_tables() %}{% do prata_create_table(prata_table(*name.split('.')), prata_own_types(name), ['domain', 'entity']) %}{% endfor %}
   {% do prata_create_table(prata_table('control', 'dbt_runs'), prata_dbt_runs_types()) %}
+  {% do prata_create_table(prata_table('control', 'erasures'), prata_erasures_types()) %}
   {#- First, since this is what makes older macros refuse the tables. #}
   {% do prata_execute('update ' ~ prata_table('control', 'entities') ~ ' set format_version = ' ~ prata_format()) if stored %}
   {% for format, step in prata_upgrade_steps().items() if format > stored %}{% do step() %}{% endfor %}

@@ -16,7 +16,8 @@
     'unmatched': prata_fetch('select batch_id, landed.kind is null as is_lost from ' ~ all.manifests ~ ' as landed full join ' ~ all.known
       ~ ' as known using (batch_id) where landed.kind is null or known.kind is null order by 1'),
     'quarantine': prata_quarantine_movements(entity, batches),
-    'miscounts': prata_fetch(prata_miscounts_sql(entity.table, entity.own_rows)) if only_loaded and entity.loaded and tables[0].stored_columns else [],
+    'miscounts': prata_fetch(prata_miscounts_sql(entity.table, entity.own_rows, prata_stored_format() > 1))
+      if only_loaded and entity.loaded and tables[0].stored_columns else [],
     'warned': prata_warning_counts(entity, tables[0].rebuilt),
     'warning': prata_unseen_columns_warning(entity),
   }) %}

@@ -112,8 +112,8 @@
   {% do return([
     ['has_foreign_rows', 'missing_batch_id', prata_sentence("Rows lack the batch's _metadata_batch_id." ~ remedy)],
     ['has_untraceable_rows', 'missing_metadata', prata_sentence('Rows lack some of their _metadata columns.' ~ remedy)],
-    ['coalesce(records, 0) <> record_count', 'record_count_mismatch',
-      prata_sentence('The manifest counts {} records, and the files hold {}.' ~ remedy, ['record_count', 'coalesce(records, 0)'])],
+    ['coalesce(records, 0) + erased_records <> record_count', 'record_count_mismatch',
+      prata_sentence('The manifest counts {} records, and the files hold {}.' ~ remedy, ['record_count - erased_records', 'coalesce(records, 0)'])],
     [is_empty if entity.is_full or entity.strategy == 'overwrite' else 'false', 'empty_snapshot',
       prata_sentence('The batch is empty, and under ' ~ ('load_type: full' if entity.is_full else 'write_strategy: overwrite')
         ~ ' it would stand for the whole table. Have the file sent again, or discard the batch.')],
@@ -122,12 +122,13 @@
 
 {# A batch of nothing but tombstones needs few columns. Returns the entity with such batches no longer held for the others. #}
 {% macro prata_spare_tombstones(entity, pending) %}
-  {% set lacking = prata_batches(entity, "is_attempted and fault = 'incompatible_schema' and fits_tombstones and row_fault is null and records > 0") %}
+  {% set lacking = prata_batches(entity, "is_attempted and fault = 'incompatible_schema' and fits_tombstones and row_fault is null and record_count > 0 and "
+    ~ prata_erased_count('not_tombstones') ~ ' = 0') %}
   {% if not lacking %}{% do return(entity) %}{% endif %}
   {% set sql %}
     select _origin from {{ prata_read(entity, 'lacking', lacking).records }}
-    group by _origin having bool_and(coalesce(_is_deleted and _errors is distinct from 'malformed', false) or _errors is not distinct from 'discarded')
+    group by _origin having not bool_and(coalesce(_is_deleted and _errors is distinct from 'malformed', false) or _errors is not distinct from 'discarded')
   {% endset %}
-  {% set spared = prata_fetch(sql) | map(attribute='_origin') | join(', ') %}
+  {% set spared = lacking | map(attribute='origin') | reject('in', prata_fetch(sql) | map(attribute='_origin') | list) | join(', ') %}
   {% do return(dict(entity, ledger=prata_stage('spared', prata_counted_sql(dict(entity, ledger=pending), 'origin in (' ~ spared ~ ')'))) if spared else entity) %}
 {% endmacro %}

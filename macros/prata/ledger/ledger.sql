@@ -3,12 +3,12 @@
 
 {# Reads the `manifests`. `known` (its batches), `requests` and `loads` are the entity's rows in `control`; `loaded` is its own. #}
 {% macro prata_with_manifests(entity, is_behind=false) %}
-  {% do return(dict(
+  {% do return(prata_with_erasures(dict(
     entity, manifests=prata_stage_manifests(entity),
     known=prata_stored_rows(entity, 'control.batches', is_behind), requests=prata_stored_rows(entity, 'control.reprocess_requests', is_behind),
     loads=prata_stored_rows(entity, prata_loads_name(), is_behind),
     loaded=prata_fetch('select * from ' ~ prata_stored_rows(entity, 'control.entities', is_behind) ~ ' as loaded') | first | default({}),
-  )) %}
+  ))) %}
 {% endmacro %}
 
 {% macro prata_with_pending(entity, take, reason=none, has_requests=false) %}
@@ -51,7 +51,7 @@
 {% macro prata_store_ledger(entity, now, lost) %}
   {% set table = prata_table('control', 'batches') %}
   {% set both = {'domain': prata_literal(entity.domain), 'entity': prata_literal(entity.name), 'kind': 'kind', 'bronze_signature': 'bronze_signature'} %}
-  {% set copied = ['batch_id', 'is_replaced', 'is_blocking', 'role', 'fingerprint'] + prata_outcome_columns() %}
+  {% set copied = ['batch_id', 'is_replaced', 'is_blocking', 'role', 'fingerprint', 'erasure'] + prata_outcome_columns() %}
   {% set rows %}
     select * from (
       {{ prata_own_columns_sql('control.batches', dict(

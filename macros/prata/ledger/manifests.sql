@@ -5,7 +5,7 @@
   ] %}
   {% set numbers = ['format_version', 'record_count', 'accepted_invalid_count'] %}
   {% set moments = ['ingestion_at', 'as_of'] %}
-  {% set fields = as_text + numbers + moments + ['batch_id', 'kind', 'columns', 'has_typed_cells', 'whole_batch', 'path_values'] %}
+  {% set fields = as_text + numbers + moments + ['batch_id', 'kind', 'columns', 'has_typed_cells', 'whole_batch', 'path_values', 'erased'] %}
   {% do fields.append('read_as') if entity.reading.is_debezium %}
   {% set sql %}
     with files as (
@@ -19,7 +19,8 @@
         max(case when substr(content, 1, 1) = {{ prata_literal('\ufeff') }} then substr(content, 2) else content end) as content
       from files group by batch_id
     ),
-    parsed as (select *, {{ prata_json_fields('content', fields) }} as manifest from folders)
+    listed as (select *, {{ prata_json_fields('content', fields) }} as manifest from folders),
+    parsed as (select *, {{ prata_erased_fields('manifest.erased') }} as erased from listed)
     select
       batch_id, bronze_signature, files,
       coalesce({{ prata_names(fields, 'manifest') }}) is not null as has_manifest, manifest.batch_id as stated_batch_id,
@@ -32,6 +33,7 @@
       {{ prata_names(['columns'], 'manifest') }} as column_list, md5({{ prata_names(['columns'], 'manifest') }}) as layout,
       coalesce(manifest.has_typed_cells <> 'false', true) as has_typed_cells,
       coalesce(manifest.whole_batch = 'true', false) as whole_batch, coalesce(manifest.path_values, '{}') as path_values,
+      erased, erased.revision as erasure, {{ prata_erased_count('records') }} as erased_records, erased.findings as kept_findings,
       {%- if entity.reading.is_debezium %}
       {{ prata_json_fields('manifest.read_as', ['truncated_at_line']) }}.truncated_at_line as truncated_at_line,
       {%- endif %}

@@ -2,16 +2,19 @@
 {% macro prata_outcome_columns() %}
   {% do return([
     'outcome', 'reason', 'message', 'record_count_bronze', 'record_count_silver', 'record_count_duplicate', 'record_count_quarantine',
-    'record_count_invalid', 'quality_score', 'broken_rules',
+    'record_count_invalid', 'quality_score', 'broken_rules', 'record_count_erased',
   ]) %}
 {% endmacro %}
 
 {# Gives each pending batch its outcome and counts, from the `read` of its records. The others keep what they had. #}
 {% macro prata_outcomes_sql(entity, read) %}
   {% set is_strict = entity.on_invalid_record == 'fail' %}
+  {#- Erased records weigh as they did, so that erasure changes no outcome. #}
+  {% set erased_invalid, erased_discarded = prata_erased_count('invalid'), prata_erased_count('discarded') %}
+  {% set all_invalid, weighed = '(invalid + %s)' % erased_invalid, 'records + erased_records - discarded - ' ~ erased_discarded %}
   {% set too_many = prata_sentence(
     '{} of {} records are invalid, ' ~ ('and on_invalid_record is fail.' if is_strict else 'over max_reject_percent (' ~ entity.max_reject_percent ~ ').')
-    ~ ' Correct them, accept the batch, or discard it.', ['invalid', 'records - discarded']
+    ~ ' Correct them, accept the batch, or discard it.', [all_invalid, weighed]
   ) %}
   {% set has_holds = entity.get('hold_rules') %}
   {% set is_sound = 'hold is null and not is_over' ~ (' and rule_message is null' if has_holds else '') %}
@@ -24,12 +27,14 @@
     'reason': "coalesce(hold, case when is_emptied then 'empty_snapshot' when is_over then 'reject_limit_exceeded'" ~ (" when rule_message is not null then 'broken_rule'" if has_holds else '') ~ ' end)',
     'message': 'case when hold is not null then hold_message when is_emptied then ' ~ emptied ~ ' when is_over then ' ~ too_many
       ~ (" else rule_message || ' Have the file sent again, accept the batch, or discard it.'" if has_holds else '') ~ ' end',
-    'record_count_bronze': 'records',
+    'record_count_bronze': 'records + erased_records',
+    'record_count_erased': 'erased_records',
     'record_count_silver': 'case when ' ~ is_let_in ~ ' then survivors else 0 end',
     'record_count_duplicate': 'case when ' ~ is_let_in ~ ' then duplicates else 0 end',
     'record_count_quarantine': 'case when ' ~ is_let_in ~ ' then invalid + discarded else records end',
-    'record_count_invalid': 'case when hold is null and not is_emptied then invalid end',
-    'quality_score': 'case when hold is null and not is_emptied then coalesce(100 * (survivors + duplicates) / nullif(records, 0), 100) end',
+    'record_count_invalid': 'case when hold is null and not is_emptied then ' ~ all_invalid ~ ' end',
+    'quality_score': 'case when hold is null and not is_emptied then coalesce(100 * (survivors + duplicates + erased_records - %s - %s)'
+      % (erased_invalid, erased_discarded) ~ ' / nullif(records + erased_records, 0), 100) end',
     'broken_rules': 'case when hold is null then failed_rules end' if has_holds else prata_literal(none),
   } %}
   {% set counts = ['survivors', 'duplicates', 'invalid', 'discarded'] %}
@@ -43,7 +48,7 @@
       *, {{ prata_is_empty_extract('source_file', 'records') ~ ' and ' ~ prata_any_so_far(entity, has_given_rows) if entity.is_full else 'false' }} as is_emptied
     from (
       select
-        *, invalid > tolerated {% if not is_strict %}and 100 * invalid / nullif(records - discarded, 0) > {{ entity.max_reject_percent }}{% endif %} as is_over
+        *, {{ all_invalid }} > tolerated {% if not is_strict %}and 100 * {{ all_invalid }} / nullif({{ weighed }}, 0) > {{ entity.max_reject_percent }}{% endif %} as is_over
       from (
         select batches.*{% for name in counts %}, {{ 'coalesce(counts.' ~ name ~ ', 0)' if read else 0 }} as {{ name }}{% endfor %}
         from {{ '(' ~ prata_with_hold_rules_sql(entity, read, 'select * from ' ~ entity.ledger) ~ ')' if has_holds else entity.ledger }} as batches

@@ -4,8 +4,17 @@
   {% set carried = [
     'batch_id', 'bronze_load_id', 'parent_batch_id', 'slot', 'layout', 'fits_tombstones', 'has_layout', 'has_typed_cells', 'record_count',
     'schema_hash', 'decisions', 'tolerated', 'lifted_rules', 'is_withdrawn', 'source_file_hash', 'path_values',
+    'erased', 'erasure', 'erased_records', 'kept_findings',
   ] %}
   {% set damage = prata_damage(entity, 'true' if take == 'all' else prata_is_suspect(entity)) if take != 'none' else [] %}
+  {#- A batch that has only lost whole keys since it was loaded is not read again: its manifest says what its counts lose. #}
+  {% set may_trim = take == 'changed' and entity.has_erasures %}
+  {% set is_trimmed = "coalesce(known.fingerprint = fingerprint_before and erased.version = '" ~ entity.version
+    ~ "' and known.outcome = 'accepted' and requests.batch_id is null, false)" if may_trim else 'false' %}
+  {% set trimmed = {'record_count_erased': 'erased_records'} if may_trim else {} %}
+  {% for name in ['silver', 'duplicate', 'quarantine'] if may_trim %}
+    {% do trimmed.update({'record_count_' ~ name: 'known.record_count_' ~ name ~ ' - ' ~ prata_erased_count('last_' ~ name)}) %}
+  {% endfor %}
   with landed as ({{ prata_landed_sql(entity) }}),
   checked as (
     select *, {{ prata_first_fault([['is_withdrawn', '', "''"]] + prata_manifest_faults(entity), 'found') }}
@@ -16,10 +25,13 @@
   fingerprinted as (
     select
       *, nullif(found, '') as fault, nullif(found_message, '') as fault_message,
+      {% for name, revision in [('fingerprint', 'erasure'), ('fingerprint_before', 'erased.previous')] %}
       md5(concat(
         '["{{ entity.version }}", ', coalesce(nullif(found_message, ''), 'null'), ', ', cast(is_withdrawn as string), ', ',
-        coalesce(cast(record_count as string), 'null'), ', ', coalesce('"' || schema_hash || '"', 'null'), ', [', coalesce(decisions, ''), ']]'
-      )) as fingerprint
+        coalesce(cast(record_count as string), 'null'), ', ', coalesce('"' || schema_hash || '"', 'null'), ', [', coalesce(decisions, ''), ']',
+        coalesce(', "' || {{ revision }} || '"', ''), ']'
+      )) as {{ name }}{{ ',' if not loop.last }}
+      {% endfor %}
     from checked
   ),
   requests as (
@@ -39,14 +51,17 @@
       case when damage is null and coalesce(stated_batch_id = batches.batch_id, true) then files end as files,
       case when fault = 'incompatible_schema' then column_at_fault end as column_at_fault,
       {% for name in ['source_file', 'ingestion_at', 'as_of'] %}coalesce(batches.{{ name }}, known.{{ name }}) as {{ name }}, {% endfor %}
-      {% for name in prata_outcome_columns() + ['is_replaced', 'is_blocking', 'role', 'processed_at'] %}known.{{ name }} as former_{{ name }}, {% endfor %}
+      {% for name in prata_outcome_columns() + ['is_replaced', 'is_blocking', 'role', 'processed_at'] %}
+      {{ 'case when %s then %s else known.%s end' % (is_trimmed, trimmed[name], name) if name in trimmed else 'known.' ~ name }} as former_{{ name }},
+      {% endfor %}
+      {{ is_trimmed }} as is_trimmed, known.batch_id is not null and known.erasure is distinct from batches.erasure as is_rewritten,
       requests.silver_tech_load_id as request_id, known.batch_id is not null or requests.batch_id is not null as is_known,
       coalesce(requests.reason, {{ prata_literal(reason) }}, new_decision_reason, 'its manifest or an earlier batch changed') as why,
       {% if take == 'changed' %}
       requests.batch_id is not null or (
-        known.fingerprint is distinct from batches.fingerprint
+        known.fingerprint is distinct from batches.fingerprint and not {{ is_trimmed }}
         {#- Nothing else has a say on a batch that is still held for the same fault. #}
-        and not coalesce(known.message = fault_message and has_new_decision is not true, false)
+        and not coalesce(known.message = fault_message and has_new_decision is not true and known.erasure is not distinct from batches.erasure, false)
       )
       {% else %}{{ 'true' if take == 'all' else 'false' }}{% endif %} as is_due
     from fingerprinted as batches
@@ -77,7 +92,8 @@
   {% set files = prata_files(prata_fetch('select files from ' ~ entity.ledger ~ ' where is_attempted')) %}
   with counted as (
     select
-      batches.*, coalesce(records, case when not is_pending then former_record_count_bronze when fault is not null then record_count end, 0) as records,
+      batches.*,
+      coalesce(records, case when not is_pending then former_record_count_bronze when fault is not null then record_count end - erased_records, 0) as records,
       {{ prata_first_fault(prata_row_faults(entity), 'row_fault') }},
       {#- Without a manifest, the rows still say which file and snapshot they are of. #}
       {% for name in ['source_file', 'ingestion_at', 'as_of'] %}coalesce({{ name }}, rows_{{ name }}) as _metadata_{{ name }}{{ ', ' if not loop.last }}{% endfor %}

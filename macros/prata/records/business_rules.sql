@@ -9,7 +9,8 @@
   select *
     {%- for rule in rules %},
     {#- A column that could not be read has its own error, and its null must not cause another. #}
-    case when _is_deleted{% for i in rule.reads %} or _error_{{ i }} is not null{% endfor %} then true
+    case when _is_deleted{% for i in rule.reads %} or _error_{{ i }} is not null
+      {%- if entity.has_blanks %} or {{ prata_is_blanked() }} and {{ adapter.quote(entity.columns[i].name) }} is null{% endif %}{% endfor %} then true
       else {{ prata_try_rule(rule) }} end as _meets_{{ loop.index0 }}
     {%- endfor %}
   from ({{ records }}) as unjudged
@@ -65,6 +66,7 @@
   {% for rule in entity.hold_rules %}
     {% set is_broken = ('not coalesce(totals._meets_%d, nothing._meets_%d)' % (loop.index0, loop.index0)) if read
       else 'not nothing._meets_%d' % loop.index0 %}
+    {% set is_broken = prata_breaks_when_whole(rule, is_broken) if entity.has_erasures else is_broken %}
     {% do broken.append([rule, is_broken]) %}
     {% do sentences.append('case when %s and not %s then %s end'
       % (is_broken, prata_names_rule('lifted_rules', rule), prata_literal(rule.sentence))) %}

@@ -1,35 +1,41 @@
 {#- Types the batches' records and deduplicates them within each batch. Returns the staged relations:
     `records`, each with its `_errors`, and `duplicates`, the valid ones that do not survive.
-    `only`, a staged relation with the entity's identity columns, narrows the work to those keys. #}
-{% macro prata_read(entity, name, batches, only=none) %}
+    `only`, a staged relation with the entity's identity columns, narrows the work to those keys; `wanted`, to the records that it lists. #}
+{% macro prata_read(entity, name, batches, only=none, wanted=none) %}
   {% set columns = prata_data_columns(entity) %}
   {% set decided = prata_stage_decided(entity, name, batches) %}
   {% set groups = prata_bronze_groups(entity, name, batches) %}
   {% set relations = prata_bronze_relations(entity, batches, groups, decided) %}
   {% set reading = dict(entity.reading, has_typed_cells=relations | selectattr('has_typed_cells') | list | length > 0) %}
-
-  {#- Evidence is the batch as it came: corrections add none, and a broken line's fields may be under the wrong header. #}
-  {% set as_it_came = prata_raw_sql(columns, prata_bronze_relations(entity, batches, groups)) %}
-  {% set evidence_sql = prata_evidence_sql(columns, reading, '(select * from (' ~ as_it_came ~ ') as raw where not _is_malformed)') %}
-  {% set evidence = prata_stage(name ~ '_evidence', evidence_sql) if evidence_sql else none %}
+  {% set evidence = prata_stage_evidence(entity, name, columns, reading, batches, groups) %}
 
   {% set raw = namespace(sql=prata_raw_sql(columns, relations)) %}
-  {% if only %}
-    {% set wanted %}
+  {% if only or wanted %}
+    {% set of_keys %}
+      {% if only %}
       select _origin, _metadata_row_number from ({{ prata_typed_sql(entity, reading, raw.sql, evidence) }}) as typed
       semi join {{ only }} as wanted on {{ prata_same(entity.identity or entity.key_columns, 'typed', 'wanted') }}
+      {% endif %}
     {% endset %}
     {% set raw.sql %}
       select * from ({{ raw.sql }}) as raw
-      semi join {{ prata_stage(name ~ '_wanted', wanted) }} as wanted on {{ prata_same_record('raw', 'wanted') }}
+      semi join {{ wanted or prata_stage(name ~ '_wanted', of_keys) }} as wanted on {{ prata_same_record('raw', 'wanted') }}
     {% endset %}
   {% endif %}
 
   {% set records = prata_stage(name ~ '_records', prata_typed_sql(entity, reading, raw.sql, evidence)) %}
   {% do return({
-    'batches': batches, 'columns': columns, 'relations': relations, 'records': records,
+    'batches': batches, 'columns': columns, 'relations': relations, 'records': records, 'evidence': evidence,
     'duplicates': prata_stage(name ~ '_duplicates', prata_duplicates_sql(entity, records)),
   }) %}
+{% endmacro %}
+
+{# Evidence is the batch as it came: corrections add none, and a broken line's fields may be under the wrong header. #}
+{% macro prata_stage_evidence(entity, name, columns, reading, batches, groups) %}
+  {% set as_it_came = prata_raw_sql(columns, prata_bronze_relations(entity, batches, groups)) %}
+  {% set sql = prata_evidence_sql(columns, reading, '(select * from (' ~ as_it_came ~ ') as raw where not _is_malformed)') %}
+  {% if not sql %}{% do return(none) %}{% endif %}
+  {% do return(prata_stage(name ~ '_evidence', prata_with_kept_evidence_sql(entity, columns, reading, sql) if entity.has_erasures else sql)) %}
 {% endmacro %}
 
 {# `_errors` is null for a valid record; else a word for the whole record, or each column's reason, then each rule's, joined by commas. #}
@@ -37,9 +43,11 @@
   {% set columns = prata_data_columns(entity) %}
   {% set carried = ['_origin', '_correction', '_metadata_row_number', '_metadata_source_record_hash'] %}
   {% set keep = carried + ['_is_discarded', '_is_malformed'] %}
-  {% set errors, conflicts = [], [] %}
+  {% set errors, cells = [], [] %}
   {% for column in columns %}
-    {% do conflicts.append('_conflicts_' ~ loop.index0) if prata_has_source_list(column) %}
+    {% do cells.append('_conflicts_' ~ loop.index0) if prata_has_source_list(column) %}
+    {#- A cell that was blanked is no fault of its record. #}
+    {% do cells.append('raw_' ~ loop.index0) if entity.has_blanks %}
     {#- A tombstone needs only its key and its order. #}
     {% set is_needed = not entity.delete_when or column.key or column.name in entity.ordered_columns %}
     {% do errors.append('_error_' ~ loop.index0 if is_needed else 'case when not _is_deleted then _error_' ~ loop.index0 ~ ' end') %}
@@ -62,12 +70,13 @@
       select
         {%- for column in columns %}
         value_{{ loop.index0 }} as {{ adapter.quote(column.name) }},
+        {% if entity.has_blanks and not column.key %}case when not ({{ prata_is_blanked() }} and raw_{{ loop.index0 }} is null) then{% endif %}
         {% if prata_has_source_list(column) %}case when _conflicts_{{ loop.index0 }} then 'conflicting_values' else {{ prata_column_error(column, loop.index0) }} end
-        {%- else %}{{ prata_column_error(column, loop.index0) }}{% endif %} as _error_{{ loop.index0 }},
+        {%- else %}{{ prata_column_error(column, loop.index0) }}{% endif %}{{ ' end' if entity.has_blanks and not column.key }} as _error_{{ loop.index0 }},
         {%- if column.repeated_hour %} repeated_hour_{{ loop.index0 }} as {{ column.repeated_hour }},{% endif %}
         {%- endfor %}
         {{ (keep + prata_event_columns(entity)) | join(', ') }}
-      from ({{ prata_event_values_sql(entity, reading, '(' ~ raw ~ ')', evidence, keep + conflicts) }}) as valued
+      from ({{ prata_event_values_sql(entity, reading, '(' ~ raw ~ ')', evidence, keep + cells) }}) as valued
     ) as named
     {% if '_metadata_' in (entity.delete_when or '') | lower or prata_reads_metadata(prata_row_rules(entity)) %}
     join {{ entity.batches }} as batch using (_origin)

@@ -57,17 +57,21 @@
   ) as placed
 {% endmacro %}
 
-{# For `explain`: the events of a read, with `origin:number` of the record that gave each value, in the place of that value. #}
+{# For `explain`. #}
 {% macro prata_givers(entity, read) %}
+  {% do return(prata_fetch(prata_givers_sql(entity, prata_events_sql(entity, read, prata_batches(entity, 'role is not null'))))) %}
+{% endmacro %}
+
+{# The events that are not alone, with `origin:number` of the record that gave each value, in the place of that value. #}
+{% macro prata_givers_sql(entity, events) %}
   {% set inheriting = prata_inheriting_columns(entity) %}
-  {% set events %}
+  {% set pointers %}
     select
       {%- for name in prata_record_columns(entity) %}
       {% if name in inheriting %}case when {{ adapter.quote(name) }} is not null then cast(_origin as string) || ':' || cast(_metadata_row_number as string) end as {% endif %}
       {{- adapter.quote(name) }}{{ ',' if not loop.last }}
       {%- endfor %}
-    from ({{ prata_events_sql(entity, read, prata_batches(entity, 'role is not null')) }}) as events
+    from ({{ events }}) as events
   {% endset %}
-  {% do return(prata_fetch('select ' ~ prata_names(['_origin', '_metadata_row_number'] + inheriting)
-    ~ ' from (' ~ prata_filled_sql(entity, events) ~ ') as filled')) %}
+  select {{ prata_names(['_origin', '_metadata_row_number'] + inheriting) }} from ({{ prata_filled_sql(entity, pointers) }}) as filled
 {% endmacro %}

@@ -44,7 +44,7 @@
   {% set since = (added + retracted) | map(attribute='_metadata_as_of') | select | min %}
   {% if newest_kept and entity.is_full and entity.keeps_history %}
     {% do return({'mode': 'rewind', 'since': since, 'whole': prata_batches(entity, 'role is not null and _metadata_as_of >= ' ~ prata_timestamp(since))}) %}
-  {% elif not newest_kept or entity.deletes_absent and (retracted or newest_kept >= since) %}
+  {% elif not newest_kept or entity.deletes_absent and (retracted or newest_kept >= since) or prata_moves_kept_partitions(entity) %}
     {% do return({'mode': 'from_nothing', 'whole': prata_batches(entity, 'role is not null')}) %}
   {% endif %}
   {% do return({'mode': 'replay' if retracted and entity.strategy != 'append' else 'forward', 'whole': added}) %}

@@ -8,6 +8,7 @@
     if has_parts else none %}
   {% set records = prata_without(work.records, repeats and prata_stage('losers', repeats)) %}
   {% if not partition %}{% do return({'rows': records}) %}{% endif %}
+  {% set records = prata_without_kept_partitions_sql(entity, records) if entity.has_kept_partitions else records %}
 
   {% set stored = prata_all_stored_sql(entity, partition + ['_origin', '_metadata_row_number']) if work.mode == 'forward' else none %}
   {% set newest = prata_stage('newest', prata_newest_deliveries_sql(entity, records, stored)) %}

@@ -38,9 +38,9 @@
   {{ prata_miscounts_sql(prata_table(domain, entity), prata_rows_of(domain, entity)) }}
 {% endtest %}
 
-{% macro prata_miscounts_sql(table, own_rows) %}
-  select batch_id, 'Bronze is not Silver + duplicates + quarantine' as fault
-  from {{ prata_loads() }} where {{ own_rows }} and {{ prata_counts_disagree() }}
+{% macro prata_miscounts_sql(table, own_rows, has_erased=true) %}
+  select batch_id, 'Bronze is not Silver + duplicates + quarantine + erased' as fault
+  from {{ prata_loads() }} where {{ own_rows }} and {{ prata_counts_disagree(has_erased) }}
   union all
   select batch_id, 'quarantine.records does not hold the rows that were counted'
   from {{ prata_table('control', 'batches') }} as batches

@@ -1,16 +1,19 @@
 """Carries decisions over to a file that has grown or is read again, for the records that are as they were."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from prata.bronze import store
+from prata.bronze.erasures import BLANKED
 from prata.bronze.landed import Landed
 from prata.bronze.manifest import Manifest
 
 if TYPE_CHECKING:
     from prata.bronze.writer import BatchWriter
 
-_OF_THE_RECORD = ("_metadata_source_record_hash", "_metadata_malformed", "_metadata_typed")
+_HASH = "_metadata_source_record_hash"
+_OF_THE_RECORD = (_HASH, "_metadata_malformed", "_metadata_typed")
 
 
 def uncarried(landed: Landed, batch: Manifest) -> list[Manifest]:
@@ -34,11 +37,16 @@ def left_behind(landed: Landed) -> list[Manifest]:
 
 def carry(writer: "BatchWriter", landed: Landed, batch: Manifest, parts: Sequence[str]) -> None:
     """A copy is written even if no record is left for it, so that it is not tried again."""
+    import pyarrow as pa
+
     from prata.bronze.lookup import rows_of
     from prata.bronze.records import Records, Row
 
     def stored(batch_id: str | None) -> list[str]:
         return store.parts(writer.project, writer.entity, batch_id or "")
+
+    def has_same_rows(decision: Manifest) -> bool:
+        return bool(batch.growth) or batch.record_count == landed.batches[decision.parent_batch_id or ""].record_count
 
     for decision in uncarried(landed, batch):
         decided = {row["_metadata_row_number"]: row for row in rows_of(stored(decision.batch_id))}
@@ -46,7 +54,9 @@ def carry(writer: "BatchWriter", landed: Landed, batch: Manifest, parts: Sequenc
             {row["_metadata_row_number"]: _record(row) for row in rows_of(files, decided)} if decided else {}
             for files in (stored(decision.parent_batch_id), parts)
         )
-        kept = {number: row for number, row in decided.items() if number in now and now[number] == before.get(number)}
+        # A blanked record has nothing to compare, and is known by its place.
+        blanked = {number for number, row in decided.items() if row[_HASH] == BLANKED and has_same_rows(decision)}
+        kept = {n: row for n, row in decided.items() if n in now and (n in blanked or now[n] == before.get(n))}
         names = [column.name for column in decision.columns]
         copies = [name for name in next(iter(kept.values()), ()) if name.startswith("_quarantine_")]
         records = Records.from_rows(
@@ -58,8 +68,9 @@ def carry(writer: "BatchWriter", landed: Landed, batch: Manifest, parts: Sequenc
             row_numbers=list(kept),
             extra={name: [row[name] for row in kept.values()] for name in copies},
         )
+        hashes = [BLANKED if n in blanked else text for n, text in zip(kept, records.hashes.to_pylist(), strict=True)]
         copy = writer.append(
-            records,
+            replace(records, hashes=pa.array(hashes, pa.string())),
             f"{decision.kind} of {batch.batch_id}",
             kind=decision.kind,
             parent_batch_id=batch.batch_id,

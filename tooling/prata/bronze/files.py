@@ -14,6 +14,7 @@ from prata.bronze import carried, growth, store
 from prata.bronze.delays import Delays
 from prata.bronze.deliveries import Deliveries, Delivery, Offer
 from prata.bronze.environment import expand_variables
+from prata.bronze.erasures import Seals
 from prata.bronze.landed import Landed
 from prata.bronze.limits import Unreadable
 from prata.bronze.listing import Changing, Listing, Opened
@@ -101,11 +102,13 @@ class _Landing:
     ) -> None:
         self._project, self._entity, self._load_id, self._only_again = project, entity, load_id, only_again
         self._settings = source.settings
-        self._listing = Listing(files, store.read_hashes(project, entity))
-        self._saved_sightings = store.read_sightings(project, entity)
         manifests = store.read_manifests(project, entity)
+        self._seals = seals = Seals(project, entity, manifests)
+        self._listing = Listing(files, seals.in_hashes(store.read_hashes(project, entity)), seals.as_stored)
+        self._saved_sightings = store.read_sightings(project, entity)
         old_names = (item.source_file for item in manifests if item.format_version == 1)
-        self._landed = Landed(manifests, self._saved_sightings, present_names(old_names, self._listing.files))
+        names = present_names(old_names, self._listing.files) | seals.present_names(self._listing.files)
+        self._landed = Landed(manifests, self._saved_sightings, names)
         self._deliveries = Deliveries(entity, source.settings, self._landed, self._listing)
         self._delayed: str | None = None
         """A sound file that could not land. Were a later one to overtake it, the older data would win."""
@@ -131,6 +134,8 @@ class _Landing:
                 yield skipped
             else:
                 others.append(name)
+        if others:
+            self._seals.require_key()
         if others[1:]:
             from prata.bronze.name_order import in_order
 
@@ -150,10 +155,10 @@ class _Landing:
         self._delays.save()
         yield from self._overdue()
         yield from map(self._misdated, self._deliveries.misdated())
-        if listing.hashes != listing.saved_hashes:
-            store.save_hashes(self._project, self._entity, listing.hashes)
-        if self._landed.sightings != self._saved_sightings:
-            store.save_sightings(self._project, self._entity, self._landed.sightings)
+        if (hashes := self._seals.in_hashes(listing.hashes)) != listing.saved_hashes:
+            store.save_hashes(self._project, self._entity, hashes)
+        if (sightings := self._seals.in_sightings(self._landed.sightings)) != self._saved_sightings:
+            store.save_sightings(self._project, self._entity, sightings)
         for batch in carried.left_behind(self._landed):
             carried.carry(self._writer, self._landed, batch, store.parts(self._project, self._entity, batch.batch_id))
 
@@ -243,7 +248,7 @@ class _Landing:
             last = rows_of(store.parts(self._project, self._entity, batch.batch_id), [batch.record_count])
             return last[0]["_metadata_source_line"] or 0 if last else 0
 
-        return growth.extends(opened.path, batch, last_line)
+        return growth.extends(opened.path, batch, last_line, self._seals.as_stored)
 
     def _wait_for(self, name: str) -> None:
         if not self._delayed:
@@ -308,7 +313,7 @@ class _Landing:
     def _refuse_if_start_of(self, batch: Manifest, hashes: Sequence["pa.Array"], is_cut: bool) -> None:
         from prata.bronze.lookup import starts_with
 
-        if starts_with(store.parts(self._project, self._entity, batch.batch_id), hashes, but_last=is_cut):
+        if starts_with(store.parts(self._project, self._entity, batch.batch_id), hashes, is_cut, batch.record_count):
             raise Unreadable(
                 f"it has shrunk to the start of batch {batch.batch_id}, whose records would count twice. If it is being"
                 " written again, run when it is whole. If it is a new delivery, give it another name."

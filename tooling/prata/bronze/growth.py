@@ -14,27 +14,27 @@ _LONGEST_TAIL = 1 << 16
 _BY_LINES = ("csv", "fixed", "jsonl", "debezium")
 
 
-def extends(path: Path, batch: Manifest, last_line: Callable[[], int]) -> bool:
+def extends(path: Path, batch: Manifest, last_line: Callable[[], int], as_stored: Callable[[str], str] = str) -> bool:
     """Whether the file starts with all the bytes that the batch was read from, and has more."""
     with path.open("rb") as stream:
         if batch.source_size is None:
-            return _extends_unmeasured(stream, batch.source_file_hash, last_line())
+            return _extends_unmeasured(stream, lambda digest: as_stored(digest) == batch.source_file_hash, last_line())
         if path.stat().st_size <= batch.source_size:
             return False
         digest = hashlib.sha256()
         while block := stream.read(min(MIB, batch.source_size - stream.tell())):
             digest.update(block)
-        return digest.hexdigest() == batch.source_file_hash
+        return as_stored(digest.hexdigest()) == batch.source_file_hash
 
 
-def _extends_unmeasured(stream: IO[bytes], file_hash: str, last_line: int) -> bool:
+def _extends_unmeasured(stream: IO[bytes], is_its_hash: Callable[[str], bool], last_line: int) -> bool:
     """Format 1 kept no size, so each length is tried, from the start of the batch's last record."""
     digest = hashlib.sha256()
     for line in islice(stream, max(last_line - 1, 0)):
         digest.update(line)
     for byte in stream.read(_LONGEST_TAIL)[:-1]:
         digest.update(bytes((byte,)))
-        if digest.hexdigest() == file_hash:
+        if is_its_hash(digest.hexdigest()):
             return True
     return False
 

@@ -1,7 +1,7 @@
 """An entity's files as they are now, and the hashes of their bytes."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,11 @@ class Changing(Exception):
 
 
 class Listing:
-    def __init__(self, files: Iterable[SourceFile], saved_hashes: Mapping[str, str]) -> None:
+    def __init__(
+        self, files: Iterable[SourceFile], saved_hashes: Mapping[str, str], as_stored: Callable[[str], str] = str
+    ) -> None:
+        self.as_stored = as_stored
+        """A file's hash as the manifests have it."""
         self.files = {file.name: file for file in files}
         self.saved_hashes = saved_hashes
         self.hashes: dict[str, str] = {}
@@ -77,10 +81,10 @@ class Opened(ExitStack):
     @cached_property
     def file_hash(self) -> str:
         if known := self._listing.known_hash(self.file.name, self._stamp):
-            return known
+            return self._listing.as_stored(known)
         is_settled = self.file.is_settled()
         with self.path.open("rb") as stream:
-            file_hash = hashlib.file_digest(stream, "sha256").hexdigest()
+            file_hash = self._listing.as_stored(hashlib.file_digest(stream, "sha256").hexdigest())
         self.check_unchanged()
         self._listing.note(self.file.name, self._stamp if is_settled else None, file_hash)
         return file_hash

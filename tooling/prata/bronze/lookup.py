@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from prata.bronze import store
+from prata.bronze.erasures import BLANKED
 from prata.bronze.manifest import Manifest
 from prata.bronze.parts import HASH_COLUMN
 from prata.contract.model import Entity
@@ -40,15 +42,17 @@ def rows_of(parts: Iterable[str], row_numbers: Collection[int] | None = None) ->
     return [row for part in parts for row in _rows(part, row_numbers)]
 
 
-def starts_with(parts: Iterable[str], hashes: Sequence[pa.Array], but_last: bool) -> bool:
-    """Whether the batch's first records have these hashes."""
+def starts_with(parts: Iterable[str], hashes: Sequence[pa.Array], but_last: bool, record_count: int) -> bool:
+    """Whether the batch's first records have these hashes, as far as erasure has left any to compare."""
     stored = []
     for part in parts:
         with store.open_part(part) as file:
-            stored += pq.read_table(file, columns=[HASH_COLUMN], use_threads=False)[0].chunks
-    theirs, ours = (pa.chunked_array(each, pa.string()) for each in (stored, hashes))
+            stored.append(pq.read_table(file, columns=["_metadata_row_number", HASH_COLUMN], use_threads=False))
+    ours = pa.chunked_array(hashes, pa.string())
     count = len(ours) - but_last
-    return bool(count and theirs[:count].equals(ours[:count]))
+    is_compared = (pc.field("_metadata_row_number") <= count) & (pc.field(HASH_COLUMN) != BLANKED)
+    numbers, theirs = pa.concat_tables(stored).filter(is_compared).columns if stored else ([], None)
+    return bool(len(numbers) and count <= record_count and theirs.equals(ours.take(pc.subtract(numbers, 1))))
 
 
 def _rows(part: str, row_numbers: Collection[int] | None) -> list[dict[str, Any]]:

@@ -66,6 +66,7 @@ class Manifest:
     known_by: KnownBy | None = None
     last_with_name: str | None = None
     last_alike: str | None = None
+    erased: Mapping[str, Any] = field(default_factory=dict)
 
     def to_json(self) -> str:
         content = vars(self) | {
@@ -81,7 +82,7 @@ _SHAPES = {
     **dict.fromkeys(("source_file", "source_file_hash", "last_with_name", "last_alike"), str),
     **dict.fromkeys(("parent_batch_id", "first_batch_id", "joins_batch_id"), str),
     **dict.fromkeys(("record_count", "source_size", "source_modified"), int),
-    **dict.fromkeys(("file_settings", "cursor"), dict),
+    **dict.fromkeys(("file_settings", "cursor", "erased"), dict),
 }
 _COLUMN_FIELDS = itemgetter("header", "reduced", "name")
 

@@ -71,11 +71,11 @@ class PartWriter:
         if self._file is None or schema != self._parts[-1][1] or self._parts[-1][0].stat().st_size >= _PART_BYTES:
             self._close_file()
             self._parts.append((self._folder / f"part-{len(self._parts):05}.parquet", schema))
-            self._file = _open(*self._parts[-1])
+            self._file = open_part_writer(*self._parts[-1])
         self._file.write_table(pa.concat_tables(_widen(table, schema) for table in tables))
 
 
-def _open(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+def open_part_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     return pq.ParquetWriter(
         str(path),
         schema,
@@ -101,7 +101,7 @@ def _widen(table: pa.Table, schema: pa.Schema) -> pa.Table:
 def _widen_file(path: Path, schema: pa.Schema) -> None:
     """For a part written before a column first showed."""
     narrow = path.rename(path.with_suffix(".narrow"))
-    with pq.ParquetFile(narrow) as source, _open(path, schema) as target:
+    with pq.ParquetFile(narrow) as source, open_part_writer(path, schema) as target:
         for group in range(source.num_row_groups):
             target.write_table(_widen(source.read_row_group(group), schema))
     narrow.unlink()

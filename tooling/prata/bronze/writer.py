@@ -117,7 +117,7 @@ class StagedBatch:
             parts = self._parts.finish()
             if manifest.kind != "data":  # So that `part-*.parquet` finds the data alone.
                 parts = [path.rename(path.with_name(f"{manifest.kind}-{path.name}")) for path in parts]
-            manifest.parts = [_described(path) for path in parts]
+            manifest.parts = [described(path) for path in parts]
             if first:
                 first(manifest, list(map(str, parts)))
             store.publish(self._writer.project, entity, manifest, parts)
@@ -156,7 +156,7 @@ class StagedBatch:
             ) from None
 
 
-def _described(part: Path) -> dict[str, str | int]:
+def described(part: Path) -> dict[str, str | int]:
     with part.open("rb") as stream:
         return {"name": part.name, "sha256": hashlib.file_digest(stream, "sha256").hexdigest(), "size": stream.tell()}
 

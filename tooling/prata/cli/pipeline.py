@@ -39,7 +39,7 @@ def run(project: "Project", selection: tuple[str, ...], no_generate: bool, verbo
 
 def print_summary(result: "RunResult") -> None:
     """What needs attention first, and last one line for each entity."""
-    for warning in result.scan.warnings:
+    for warning in (*result.scan.warnings, *(result.purged.unfinished if result.purged else ())):
         complain(warning, "yellow")
     for copy in result.scan.sending.changed:
         say(f"served {copy}")

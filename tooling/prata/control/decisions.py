@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from prata.bronze.erasures import Seals
 from prata.bronze.manifest import BatchKind
 from prata.bronze.records import Records, Row
 from prata.bronze.store import data_batches, read_manifests, withdrawn_batches
@@ -159,4 +160,5 @@ def _append(
         extra={f"_quarantine_{name}": [row[name] for row in quarantined] for name in _KEPT},
     )
     with open_writer(project, entity) as writer:
+        Seals(project, entity, read_manifests(project, entity)).require_key()
         writer.append(records, f"{kind} of {batch_id}", kind=kind, parent_batch_id=batch_id, reason=reason, **fields)

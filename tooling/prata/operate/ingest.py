@@ -9,6 +9,7 @@ from prata.bronze.results import IngestResult
 from prata.bronze.unlanded import read_unlanded
 from prata.contract.model import Entity
 from prata.contract.renames import LOCK_FILE, lock_text
+from prata.privacy.screening import screen, with_problems
 from prata.project import Project
 from prata.support import clock
 from prata.support.errors import PrataError
@@ -21,7 +22,9 @@ def ingest_alone(project: Project, entities: Sequence[Entity], selected: Sequenc
         with replacing(project.root / LOCK_FILE) as draft:
             draft.write_text(lock, encoding="utf-8", newline="\n")
     before = [read_unlanded(project, entity) for entity in selected]
-    results = ingest_entities(project, selected)
+    earlier = screen(project, selected)
+    results = with_problems(ingest_entities(project, selected), earlier)
+    results = with_problems(results, screen(project, selected))
     _make_file_before_dbt(project)
     if before != [read_unlanded(project, entity) for entity in selected]:
         try:

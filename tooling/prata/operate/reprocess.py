@@ -10,6 +10,7 @@ from prata.control.requests import Selection, request_reprocess
 from prata.engines.connect import open_warehouse
 from prata.operate.lock import run_lock
 from prata.operate.run import RunResult, build_and_scan, prepare_files
+from prata.privacy.screening import screen
 from prata.project import Project
 from prata.support.errors import ExitStatus, UsageError
 from prata.support.plurals import counted
@@ -40,6 +41,9 @@ def reprocess(
         taken = f"{entity.id}: {counted(len(request.batch_ids), 'batch', 'batches')} to take again{waits}."
         note = f"{request.note} {taken}".strip()
         if request_only:
+            for problem in screen(project, [entity]).get(entity.id, ()):  # A plain dbt build would not.
+                if problem.status:
+                    return Repair(f"{note} {problem.message}", exit_status=problem.status)
             return Repair(note)
         run = build_and_scan(project, entities, [entity], regenerated=regenerated)
         return Repair(note, run, run.exit_status)

@@ -15,6 +15,9 @@ from prata.engines.connect import open_warehouse
 from prata.generate.files import generate_files, has_own_nodes
 from prata.operate.lock import run_lock
 from prata.operate.status import EntityStatus, read_status
+from prata.privacy.purge import Purged
+from prata.privacy.register import follow_up
+from prata.privacy.screening import screen, with_problems
 from prata.project import Project
 from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_artifacts
 from prata.quality.dbt_errors import without_personal_values
@@ -48,11 +51,14 @@ class RunResult:
     nodes: tuple[NodeResult, ...]
     """All that dbt ran or skipped."""
     scan: ScanResult
+    purged: Purged | None = None
+    """If the run had an erasure or an expiry to finish."""
 
     @property
     def exit_status(self) -> ExitStatus:
         is_stopped = any(each.status.problems for each in self.entities) or any(node.failed for node in self.nodes)
         statuses = [result.status for result in self.ingested]
+        statuses += [ExitStatus.RETRY] if self.purged and self.purged.unfinished else []
         return worst_status([*statuses, ExitStatus.NEEDS_A_PERSON if is_stopped else ExitStatus.DONE])
 
 
@@ -66,7 +72,9 @@ def run_pipeline(
     """`entities` is all of them; `selected` None is the whole project, users' own models included."""
     with run_lock(project):
         regenerated = prepare_files(project, entities, generate)
-        ingested = ingest_entities(project, entities if selected is None else selected)
+        chosen = entities if selected is None else selected
+        earlier = screen(project, chosen)  # Or the files of a restored batch would not be recognised.
+        ingested = with_problems(ingest_entities(project, chosen), earlier)
         try:
             return build_and_scan(project, entities, selected, ingested, regenerated, show_dbt_log)
         except (PrataError, OSError):
@@ -95,12 +103,16 @@ def build_and_scan(
     """For the holder of the run lock."""
     chosen = entities if selected is None else selected
     silver = [entity for entity in chosen if entity.rules]
+    problems = screen(project, silver)
+    ingested = with_problems(ingested, problems)
     with open_warehouse(project) as warehouse:
         load_dbt_artifacts(project, warehouse)  # Of a plain `dbt build`, before this one overwrites them.
         control, green = Control(warehouse), entities_with_current_green_tests(warehouse)
         green -= {result.entity for result in ingested if result.landed}
         # Leaving these out saves dbt's cost for each node.
         idle = {each.id for each in silver if each.id in green and not find_work(project, control, each).has_work}
+        # What has not been checked against the erasures must not be loaded.
+        idle |= {name for name, found in problems.items() if any(problem.status for problem in found)}
         earlier, stored = _totals(warehouse), StoredNames(control).by_first_name
         earlier = {each.id: earlier[stored.get(each.origin.id, "")] for each in chosen}
 
@@ -111,12 +123,13 @@ def build_and_scan(
         exclude = [f"tag:{entity.model_name}" for entity in silver if entity.id in idle]
         nodes = without_personal_values(project, entities, dbt_build(project, select, exclude, show_dbt_log))
 
+    purged = follow_up(project, entities)
     scan = scan_project(project, entities, selected)
     with open_warehouse(project, read_only=True) as warehouse:
         totals = _totals(warehouse)
         statuses = read_status(project, warehouse, chosen).entities
     outcomes = tuple(EntityOutcome(status, _work(totals[status.entity], earlier[status.entity])) for status in statuses)
-    return RunResult(outcomes, tuple(ingested), nodes, scan)
+    return RunResult(outcomes, tuple(ingested), nodes, scan, purged)
 
 
 def _totals(warehouse: Warehouse) -> dict[str, list[Row]]:

@@ -11,6 +11,7 @@ from prata.control.work import Work, find_work
 from prata.engines.base import Warehouse
 from prata.generate.files import generated_version
 from prata.generate.rules import transformation_version
+from prata.privacy.retention import overdue_note
 from prata.project import Project
 from prata.quality.meta import default_max_age
 from prata.quality.missing import find_pending, gaps_in
@@ -114,6 +115,8 @@ class _Facts:
     def _notes(self, entity: Entity, state: Row) -> Iterator[str]:
         if state.get("warning"):
             yield f"Warning: {state['warning']}"
+        if overdue := overdue_note(self.project, self.control.warehouse, entity, entity.id in self.control.tables):
+            yield overdue
         if groups := [group for group in self.quarantine[entity.id] if not group["held_batch"]]:
             causes = [f"{g['records']:,} {g['reason']}" + (f" in {g['field']}" if g["field"] else "") for g in groups]
             more = f", and {counted(len(causes) - 4, 'more cause')}" if causes[4:] else ""

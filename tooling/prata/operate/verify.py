@@ -20,7 +20,7 @@ _JUDGED = (
     "broken_rules",
     "is_replaced",
     "is_blocking",
-    *(f"record_count_{n}" for n in ("bronze", "silver", "duplicate", "quarantine")),
+    *(f"record_count_{n}" for n in ("bronze", "silver", "duplicate", "quarantine", "erased")),
 )
 _KINDS = {"extra": "not in the rebuild", "missing": "missing from the table", "changed": "differs in"}
 
@@ -70,7 +70,7 @@ def _differences(macros: Macros, entity: Entity, rebuild: dict[str, Any]) -> Ite
         yield f"quarantine {fault} {counted(moved['records'], 'open row')} for {cause}"
     for batch in rebuild["batches"]:
         for name in _JUDGED:
-            if (stored := batch[f"former_{name}"]) != batch[name]:
+            if (stored := batch[f"former_{name}"]) != batch[name] and (stored or batch[name] or "erased" not in name):
                 yield f"batch {batch['batch_id']}: {name} is {stored}, and a rebuild gives {batch[name]}"
     for miscount in rebuild["miscounts"]:
         yield (

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import sqlalchemy as sa
@@ -13,6 +14,7 @@ from prata.bronze.databases.cursor import CursorTracker, Window, cursor_column, 
 from prata.bronze.databases.query import Selection, Start
 from prata.bronze.databases.rows import select_rows
 from prata.bronze.environment import expand_variables
+from prata.bronze.erasures import Seals
 from prata.bronze.limits import Unreadable
 from prata.bronze.manifest import Manifest
 from prata.bronze.records import HASH_LENGTH, Records
@@ -31,6 +33,8 @@ def land_extract(project: Project, entity: Entity, source: DatabaseSource, load_
     name = f"query:{entity.source_system}.{entity.name}"
     with open_writer(project, entity, load_id) as writer, writer.stage(name) as batch:
         earlier = [manifest for manifest in store.read_manifests(project, entity) if manifest.kind == "data"]
+        seals = Seals(project, entity, earlier)
+        seals.require_key()
         project.progress(f"{entity.id}: extracting from {entity.source_system}")
         content = hashlib.sha256()
         try:
@@ -41,7 +45,9 @@ def land_extract(project: Project, entity: Entity, source: DatabaseSource, load_
                 content.update(_hash_bytes(records))
         except Unreadable as error:
             raise DataError(f"{entity.place}: {entity.id} cannot be extracted: {error}") from None
-        is_repeat = not tracker and bool(earlier) and earlier[-1].source_file_hash == content.hexdigest()
+        is_repeat = (
+            not tracker and bool(earlier) and earlier[-1].source_file_hash == seals.as_stored(content.hexdigest())
+        )
         if is_incremental and (is_repeat or not batch.record_count):
             return Skipped(name, "it has nothing new", is_landed=True)
         return batch.commit(source_file_hash=content.hexdigest(), cursor=tracker.notes if tracker else {})
@@ -67,7 +73,19 @@ def _new_records(
             for batches, lossy in ((exact, {}), (old, selection.lossy)):
                 if batches:
                     chunks = without_landed(project, entity, chunks, batches, column.name if column else None, lossy)
-        yield from chunks
+        erased = Counter(text for batch in window.overlapping for text in batch.erased.get("extracted", ()))
+        yield from _without_erased(chunks, erased, Seals(project, entity, earlier)) if erased else chunks
+
+
+def _without_erased(chunks: Iterable[Records], erased: Counter[str], seals: Seals) -> Iterator[Records]:
+    """These rows have landed, although Bronze has nothing left to compare them with."""
+    for records in chunks:
+        landed = []
+        for index, sealed in enumerate(map(seals.key.seal, records.hashes.to_pylist())):
+            if erased[sealed]:
+                erased[sealed] -= 1
+                landed.append(index)
+        yield records.without(landed)
 
 
 def select(connection: sa.Connection, sql: str, start: Start | None) -> Selection:
