@@ -1,13 +1,14 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOCK := requirements.lock
+CATALOGS := tooling/prata/catalogs
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile
 
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DO_NOT_TRACK := 1
 
 .DELETE_ON_ERROR:
-.PHONY: demo generate lint test test-slow test-engines test-windows bench lock
+.PHONY: demo generate catalogs lint test test-slow test-engines test-windows bench lock
 
 demo: .venv/.has-prata
 	$(BIN)/prata run
@@ -15,6 +16,13 @@ demo: .venv/.has-prata
 
 generate: .venv/.has-prata
 	$(BIN)/prata generate
+
+# Adds new messages to the catalogs, untranslated, and drops those that are gone.
+catalogs: .venv/.has-prata
+	$(BIN)/pybabel extract -F $(CATALOGS)/babel.cfg --no-default-keywords -k phrase -k plural:1,2 --no-location \
+		--project prata -o .venv/messages.pot tooling/prata
+	for language in pt es; do $(BIN)/pybabel update -i .venv/messages.pot -o $(CATALOGS)/$$language.po -l $$language \
+		--no-fuzzy-matching --ignore-obsolete --ignore-pot-creation-date --no-wrap || exit; done
 
 lint: .venv/.has-dev .venv/.has-spark  # mypy reads the types of pyspark.
 	$(BIN)/ruff check .

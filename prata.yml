@@ -4,6 +4,9 @@ format_version: 1
 locale: "pt_BR"
 timezone: "America/Sao_Paulo"
 
+# What owners read: the report, the quarantine export, alerts and the gate's reasons. One of en, pt, es.
+language: en
+
 # max_age: 24h        # how long a Soda result stays current
 # memory_limit: 4GB   # for DuckDB; PRATA_MEMORY_LIMIT overrides it
 # threads: 4          # for DuckDB; PRATA_THREADS overrides it

@@ -28,8 +28,10 @@ def test_the_wheel_runs_the_example(tmp_path):
 
     assert run(prata, "--version") == f"prata {wheel.name.split('-')[1]}\n"
     assert list(tmp_path.glob("clean/lib/*/site-packages/prata-*.dist-info/licenses/LICENSE"))
-    run(prata, "init", ".", "--example")
+    run(prata, "init", ".", "--example", "--locale", "pt_BR")
     assert run(prata, "run").count("\nok ") == 4
     run(prata, "report")
     assert "vendas.pedidos" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Abrir todas" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert list(tmp_path.glob("clean/lib/*/site-packages/prata/catalogs/es.po"))
     assert "PASSED" in run(soda, "scan", "-V", "-d", "lago", "-c", "configuration.yml", "checks/marts")

@@ -117,6 +117,23 @@ def test_google_chat_and_teams_get_their_own_form(lake, webhook, monkeypatch, ur
     assert "Alert for Financeiro" in str(body) and "<!channel>" not in str(body)
 
 
+def test_alerts_are_sent_in_the_owners_language_even_late(lake, webhook):
+    lake.write("prata.yml", "language: es\n")
+    lake.contract(t=FILLED)
+    lake.load(held="empty_snapshot")
+    webhook.status = 500
+    lake.scan()
+    lake.sql("update control.batches set is_blocking = false")
+    webhook.status = 200
+    lake.scan()
+    held, closed, *resolved = webhook.texts[0].splitlines()
+    assert held.endswith("está retenido: llegó vacío y vaciaría toda la tabla (empty_snapshot)")
+    assert closed.startswith("Alerta (Financeiro): fin.t: el uso está bloqueado: el lote ")
+    assert resolved[0] == "Resuelto (Financeiro): fin.t: el uso vuelve a estar habilitado"
+    assert resolved[1].endswith("ya no es una incidencia")
+    assert "the gate is open again" in str(lake.sql("select mensaje from meta.avisos"))
+
+
 class Mailbox(socketserver.StreamRequestHandler):
     def handle(self):
         self.wfile.write(b"220 ready\r\n")
