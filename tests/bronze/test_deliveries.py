@@ -17,6 +17,7 @@ from prata.contract.durations import parse_duration
 from prata.contract.keys.source import ExtraColumn
 from prata.contract.model import FileSource, Rules, Strategy
 from prata.control import decisions
+from support.bronze import workbook, zipped
 from support.project import ScratchProject
 
 A, B = "id,v\n1,a\n", "id,v\n1,b\n"
@@ -268,6 +269,18 @@ def test_a_file_that_is_uploaded_again_under_append_counts_once(bronze):
         assert "has shrunk" in bronze.refusal(start)
     assert bronze.land(whole + "4,d\n").parent_batch_id == first.batch_id
     assert bronze.land("id,v\n1,a\n5,e\n").parent_batch_id is None
+
+
+@pytest.mark.parametrize("name", ["1.xlsx", "1.zip"])
+def test_so_does_a_workbook_or_a_zip_that_grows(bronze, name):
+    def packed(*ids):
+        if name == "1.zip":
+            return zipped({f"{each}.csv": f"id,v\n{each},1\n" for each in ids})
+        return workbook({"a": [["id", "v"], *([each, 1] for each in ids), ["Total", len(ids)]]})
+
+    first = bronze.land(packed("b", "c"), name)
+    assert bronze.land(packed("a", "b", "c", "d"), name).parent_batch_id == first.batch_id
+    assert bronze.land(packed("x", "y"), name).parent_batch_id is None
 
 
 def test_a_link_that_leads_nowhere_is_a_delivery_that_cannot_land(bronze):

@@ -4,6 +4,7 @@ What prevents a result is raised as a `PrataError`. What the data did (a held ba
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from prata.engines.upkeep import Upkeep
     from prata.generate.files import Generation
     from prata.operate.contract_tests import ContractTestResult
+    from prata.operate.drop import Dropped
     from prata.operate.erase import ErasureResult
     from prata.operate.reprocess import Repair
     from prata.operate.run import RunResult
@@ -34,6 +36,7 @@ __all__ = [
     "Project",
     "RetryableError",
     "UsageError",
+    "drop",
     "erase",
     "expire",
     "gate",
@@ -172,13 +175,24 @@ def reprocess(
 
 
 def status(project: Project, select: Sequence[str] = ()) -> "ProjectStatus":
-    """Loads, open quarantine, verdicts and versions."""
+    """Loads, open quarantine, verdicts, versions and leftovers."""
     from prata.engines.connect import open_warehouse
+    from prata.operate.leftovers import find_leftovers
     from prata.operate.status import read_status
 
-    entities = selected_entities(project, select)
+    entities = selected_entities(project)
     with open_warehouse(project, read_only=True) as warehouse:
-        return read_status(project, warehouse, entities)
+        found = read_status(project, warehouse, select_entities(entities, select))
+        leftovers = find_leftovers(project, warehouse, entities)
+    shown = {each.entity for each in found.entities}
+    return replace(found, leftovers=tuple(each for each in leftovers if not select or each.renamed_to in shown))
+
+
+def drop(project: Project, entity: str, reason: str, *, bronze: bool = False) -> "Dropped":
+    """Removes the tables and served copies of an entity that no contract has, or of a renamed one's old name."""
+    from prata.operate.drop import drop_entity
+
+    return drop_entity(project, selected_entities(project), entity, reason, bronze)
 
 
 def gate(project: Project, entity: str, max_age: timedelta | None = None) -> "GateResult":

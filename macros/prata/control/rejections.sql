@@ -6,7 +6,8 @@
 {% macro prata_record_faults(entity) %}
   {% do return({
     'malformed': ['malformed_record', none,
-      'The record does not fit the header: it has too many or too few fields, an unclosed quote, or is the header again or a row of totals.'],
+      'The record does not fit the header: it has too many or too few fields, an unclosed quote, or is the header again, a note or a row of totals.'
+      ~ ' file.skip_lines passes over lines that are no records.'],
     'tie': ['unresolvable_duplicate', entity.key_columns | first | default(none),
       'Another record of the batch has the same key and order, and other content. Correct or discard one, or add a column, '
       ~ 'or `_metadata_row_number desc`, to deduplication.order_by.'],

@@ -15,7 +15,7 @@
 {# Over a row of `prata_compared_sql`. #}
 {% macro prata_manifest_faults(entity) %}
   {% set remedy = ' Restore it from a backup, or discard the batch.' %}
-  {% set source, name = prata_literal(entity.source_system), prata_literal(entity.name) %}
+  {% set source, name = prata_literal(entity.first_source), prata_literal(entity.first_name.split('.')[1]) %}
   {% do return([
     ['not has_manifest', 'missing_manifest', prata_sentence('The batch has no readable manifest.json.' ~ remedy)],
     ['stated_batch_id is distinct from batch_id', 'missing_batch_id',

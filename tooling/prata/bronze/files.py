@@ -280,12 +280,14 @@ class _Landing:
             text_names=_text_names(self._entity),
         )
         with self._writer.stage(offer.name, *delivery.times) as batch:
-            has_header, hashes = False, []
+            has_header, is_repacked, hashes = False, False, []
             longer = delivery.follows
             longer = longer if longer and opened.path.stat().st_size < (longer.source_size or 0) else None
             for records in read_file(opened.path, offer.name, request):
                 batch.add(records)
-                hashes += [records.hashes] if longer else []
+                if delivery.follows and not has_header:
+                    is_repacked = growth.ends_line(opened.path, request.found.get("format")) is None
+                hashes += [records.hashes] if longer or is_repacked else []
                 has_header = True
             size, ends_line = opened.path.stat().st_size, growth.ends_line(opened.path, request.found.get("format"))
             opened.check_unchanged()
@@ -295,7 +297,9 @@ class _Landing:
                 return Skipped(offer.name, "it is empty")
             if longer and not batch.record_count:
                 return Skipped(offer.name, "it has only a header")
-            if longer:
+            if is_repacked and delivery.follows and self._has_all_of(delivery.follows, hashes):
+                delivery = replace(delivery, replaces=delivery.follows, keeps_decisions=True)
+            elif longer:
                 self._refuse_if_start_of(longer, hashes, is_cut=ends_line is False and bool(longer.source_ends_line))
             manifest = batch.commit(
                 # Killed in between, a run leaves decisions on a batch that never appears, which have no effect.
@@ -309,6 +313,12 @@ class _Landing:
         self._line_ends[ends_line] += 1
         self._landed.add(manifest)
         return manifest
+
+    def _has_all_of(self, batch: Manifest, hashes: Sequence["pa.Array"]) -> bool:
+        """A workbook or an archive is written anew as it grows, so only its records can show that."""
+        from prata.bronze.lookup import is_within
+
+        return is_within(store.parts(self._project, self._entity, batch.batch_id), hashes)
 
     def _refuse_if_start_of(self, batch: Manifest, hashes: Sequence["pa.Array"], is_cut: bool) -> None:
         from prata.bronze.lookup import starts_with

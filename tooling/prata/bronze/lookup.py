@@ -55,6 +55,17 @@ def starts_with(parts: Iterable[str], hashes: Sequence[pa.Array], but_last: bool
     return bool(len(numbers) and count <= record_count and theirs.equals(ours.take(pc.subtract(numbers, 1))))
 
 
+def is_within(parts: Iterable[str], hashes: Sequence[pa.Array]) -> bool:
+    """Whether the batch has sound records, and these hashes have them all. A row of totals may have changed."""
+    sound = []
+    for part in parts:
+        with store.open_part(part) as file:
+            table = pq.read_table(file, columns=[HASH_COLUMN, "_metadata_malformed"], use_threads=False)
+        sound += table[0].filter(table[1].is_null()).chunks
+    theirs, ours = (pa.chunked_array(each, pa.string()) for each in (sound, hashes))
+    return len(theirs) <= len(ours) and bool(pc.all(pc.is_in(theirs, ours)).as_py())
+
+
 def _rows(part: str, row_numbers: Collection[int] | None) -> list[dict[str, Any]]:
     filters = None if row_numbers is None else [("_metadata_row_number", "in", list(row_numbers))]
     try:

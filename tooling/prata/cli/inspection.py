@@ -36,6 +36,8 @@ def status(project: "Project", selection: tuple[str, ...], output_format: str) -
             say(f"{entity.entity}: {problem}", "red")
         for note in entity.notes:
             say(f"{entity.entity}: {note}", "yellow")
+    for leftover in found.leftovers:
+        say(f"Left over: {leftover}", "yellow")
     if found.unwatched:
         say(f"Nobody watches these (sin vigilancia); give each a check: {', '.join(found.unwatched)}", "yellow")
     for check in found.long_failing:

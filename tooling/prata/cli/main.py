@@ -8,6 +8,7 @@ import click
 from prata.cli import (
     analysis,
     contracts,
+    drop,
     infer,
     ingest,
     inspection,
@@ -39,6 +40,7 @@ def prata() -> None:
 for _module in (
     analysis,
     contracts,
+    drop,
     infer,
     ingest,
     inspection,

@@ -8,6 +8,8 @@ from prata.bronze.erasures import FOR_GOOD, Entry, Erasures, Key
 from prata.bronze.results import worst_status
 from prata.contract.model import Entity
 from prata.contract.suggest import suggestion
+from prata.engines.connect import open_warehouse
+from prata.operate.leftovers import find_leftovers
 from prata.operate.lock import run_lock
 from prata.operate.run import RunResult, build_and_scan, prepare_files
 from prata.privacy import retention
@@ -164,7 +166,15 @@ def _out_of_reach(project: Project, entities: Sequence[Entity], tables: Sequence
         )
     if unread:
         sentences.append(f"Entities that stop at Bronze, as they have no columns to search: {', '.join(unread)}.")
-    return sentences
+    return sentences + _leftovers(project, entities)
+
+
+def _leftovers(project: Project, entities: Sequence[Entity]) -> list[str]:
+    """The old names of entities that a contract has are reached."""
+    with open_warehouse(project, read_only=True) as warehouse:
+        found = find_leftovers(project, warehouse, entities)
+    names = {entity.id for entity in entities}
+    return [f"What no contract describes: {each}" for each in found if each.renamed_to not in names]
 
 
 def _look_for(project: Project, concerned: Sequence[Entity], subject: str, values: Sequence[str]) -> ErasureResult:

@@ -6,11 +6,13 @@ from datetime import datetime
 
 from prata.bronze.store import batch_ids
 from prata.contract.model import Entity
+from prata.control.names import StoredNames
 from prata.control.tables import LOADS, Control, Row
 from prata.control.work import Work, find_work
 from prata.engines.base import Warehouse
 from prata.generate.files import generated_version
 from prata.generate.rules import transformation_version
+from prata.operate.leftovers import Leftover
 from prata.privacy.retention import overdue_note
 from prata.project import Project
 from prata.quality.meta import default_max_age
@@ -51,6 +53,7 @@ class ProjectStatus:
     entities: tuple[EntityStatus, ...]
     unwatched: tuple[str, ...]
     long_failing: tuple[str, ...]
+    leftovers: tuple[Leftover, ...] = ()
 
 
 def read_status(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> ProjectStatus:
@@ -64,7 +67,8 @@ class _Facts:
     def __init__(self, project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> None:
         control = Control(warehouse)
         self.project, self.control = project, control
-        self.states, self.promotion = control.one_each("control.entities"), control.one_each("control.promotion")
+        self.names = StoredNames(control)
+        self.states, self.promotion = self.names.rows, control.one_each("control.promotion")
         self.held, self.quarantine = control.batches("is_blocking"), control.open_quarantine()
         self.latest = control.one_each(
             "(select domain, entity, status from (select *, row_number() over (partition by domain, entity"
@@ -113,6 +117,8 @@ class _Facts:
         )
 
     def _notes(self, entity: Entity, state: Row) -> Iterator[str]:
+        if not state.get("error_message") and (unmet_rename := self.names.unmet(entity)):
+            yield unmet_rename
         if state.get("warning"):
             yield f"Warning: {state['warning']}"
         if overdue := overdue_note(self.project, self.control.warehouse, entity, entity.id in self.control.tables):

@@ -30,7 +30,7 @@ _CLOSING_SEMICOLON = re.compile(r";[\s;]*(--[^\n']*\s*)*\Z")
 def land_extract(project: Project, entity: Entity, source: DatabaseSource, load_id: str) -> Manifest | Skipped:
     is_incremental = entity.load_type == "incremental"
     tracker = CursorTracker(entity, source) if is_incremental and source.cursor_column else None
-    name = f"query:{entity.source_system}.{entity.name}"
+    name = f"query:{entity.origin.source_system}.{entity.origin.name}"
     with open_writer(project, entity, load_id) as writer, writer.stage(name) as batch:
         earlier = [manifest for manifest in store.read_manifests(project, entity) if manifest.kind == "data"]
         seals = Seals(project, entity, earlier)
