@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import contracts, formats, loads, overhead
+from benchmarks import contracts, drafts, formats, loads, overhead
 from benchmarks.measure import Stopwatch
 
 GROUPS = {
@@ -20,6 +20,7 @@ GROUPS = {
     "batches": overhead.old_batches,
     "rules": contracts.rules,
     "tests": contracts.tests,
+    "infer": drafts.database,
     "fixed": formats.fixed_width,
     "memory": formats.memory,
     "invoices": formats.invoices,
@@ -53,6 +54,7 @@ COMPARISONS = (
         "{small} rows with three rules and a CPF, in CPU-seconds", "rules and a CPF", "no rules", 1.25, cpu=True
     ),
     Comparison("`prata test`, fifty tests, in CPU-seconds", "fifty tests", "one test", 3, cpu=True),
+    Comparison("`prata infer`, thirty tables, in CPU-seconds", "thirty tables", "one table", 3, cpu=True),
     Comparison("nothing new in 200 entities", "nothing new", "dbt build", 0.5),
     Comparison("one new tiny file beside {batches} old batches", "beside many", "beside one", 1.3),
     Comparison("the same in CPU-seconds", "beside many", "beside one", 1.3, cpu=True),

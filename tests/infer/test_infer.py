@@ -14,7 +14,7 @@ from prata.dbt.build import dbt_build
 from prata.engines.connect import open_warehouse
 from prata.generate.scaffold import init_project
 from prata.infer.contracts import infer_contract
-from prata.infer.hints import personal_data
+from prata.infer.personal import personal_data
 from prata.infer.sampling import EXACT, TIMESTAMP, SampledColumn, choose_locale
 from prata.support.errors import DataError, UsageError
 
@@ -36,7 +36,7 @@ CLIENTES = {
     "Validade": ("string", "10/07/26", "25/12/26", "01/01/27"),
     "Vazio": ("string", "", "", ""),
     "Atualizado em": ("timestamp", "2026-01-01 10:00:00", "2026-01-01 10:00:00", "2026-01-02 08:30:00"),
-    "Preço": ("integer", "1", "2", "3"),
+    "Preço": ("decimal(18,2)", "1", "2", "3"),
     "preco": ("string", "a", "b", "c"),
 }
 FILES = {
@@ -82,8 +82,7 @@ def test_types_key_order_and_personal_data(project, drafts):
     assert types_of(entity) == [expected for expected, *_ in CLIENTES.values()]
     assert (entity.rules.keys, entity.rules.order_by) == (("codigo_cliente",), (Ordering("atualizado_em"),))
     assert [column.name for column in entity.rules.columns if is_pii(column.tags)] == ["documento", "contato"]
-    optional = [column.name for column in entity.rules.columns if not column.required]
-    assert optional == ["documento", "contato", "limite", "cadastro", "vazio"]
+    assert [column.name for column in entity.rules.columns if column.required] == ["codigo_cliente"]
 
 
 def test_it_says_what_it_could_not_decide_and_quotes_no_value(drafts):
@@ -199,4 +198,22 @@ def test_the_locale_is_set_only_where_it_guesses_no_value(number, day, default, 
     ],
 )
 def test_personal_data_by_its_look(value, kind):
-    assert personal_data("x", [value]) == kind
+    assert (found := personal_data("x", [value])) is kind or found.what == kind
+
+
+@pytest.mark.parametrize(
+    ("entity", "names", "is_personal"),
+    [
+        ("t", "nome nome_mae a1_nome sobrenome nombre apellido_paterno first_name nombre_cliente", True),
+        ("t", "rg num_rg pis pis_pasep cnh dni curp cedula pasaporte", True),
+        ("t", "endereco logradouro cep direccion domicilio codigo_postal address", True),
+        ("t", "data_nascimento dt_nasc fecha_nacimiento birth_date salario vl_salario sueldo remuneracion", True),
+        ("lojas", "nome_gerente email", True),
+        ("t", "nome_produto nombre_producto file_name nome_municipio valor_pis cst_pis cargo id_endereco", False),
+        ("t", "direccion_viento salario_minimo cidade energia", False),
+        ("produtos", "nome nombre name", False),
+        ("lojas", "endereco cep", False),
+    ],
+)
+def test_personal_data_by_its_name(entity, names, is_personal):
+    assert [name for name in names.split() if bool(personal_data(name, [], entity)) != is_personal] == []

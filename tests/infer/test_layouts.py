@@ -181,7 +181,7 @@ def test_an_entity_is_told_what_it_lacks(project):
 def test_unrelated_tables_are_not_drafted_as_one(project):
     put(project, "id;valor\n1;2\n", "loja;qtd\nCentro;2\n")
     with pytest.raises(DataError, match="too few columns"):
-        infer_contract(project, "data")
+        infer_contract(project, "data", name="t")
 
 
 def test_batches_that_were_read_by_other_settings_are_not_drafted_from(project):

@@ -1,17 +1,12 @@
-"""Landed rows in a DuckDB of their own, where the value macros can be tried on them."""
+"""Landed rows, as the value macros are tried on them."""
 
 import glob
-from collections.abc import Mapping, Sequence
-from typing import Any
-
-import duckdb
+from collections.abc import Sequence
 
 from prata.contract.model import DataType
-from prata.dbt.macros import Macros
+from prata.infer.trials import Reading, Trials
 from prata.support.sql_text import quoted_name
 
-Reading = Mapping[str, str | None]
-"""`decimal_mark`, `date_order` and `timezone`, as the macros take them."""
 Trial = tuple[str, DataType]
 """A Bronze column, and the type to read it as."""
 SAMPLE_VALUES = 1_000
@@ -19,16 +14,11 @@ _SAMPLE_ROWS = 50_000
 
 
 class BronzeRows:
-    def __init__(self, database: duckdb.DuckDBPyConnection, macros: Macros, files: Sequence[str]) -> None:
-        self._database, self._macros = database, macros
+    def __init__(self, trials: Trials, files: Sequence[str]) -> None:
+        self._trials, self.fetch = trials, trials.fetch
         paths = [glob.escape(path) for path in files]
-        database.read_parquet(paths, union_by_name=True, hive_partitioning=False).create_view("landed")
-        database.execute("create view records as from landed where _metadata_malformed is null")
-
-    def fetch(self, sql: str) -> list[dict[str, Any]]:
-        result = self._database.execute(sql)
-        names = [column[0] for column in result.description]
-        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+        trials.database.read_parquet(paths, union_by_name=True, hive_partitioning=False).create_view("landed")
+        trials.database.execute("create or replace view records as from landed where _metadata_malformed is null")
 
     def count(self, relation: str) -> int:
         return int(self.fetch(f"select count(*) as n from {relation}")[0]["n"])
@@ -39,7 +29,7 @@ class BronzeRows:
             f"{{'name': {n}, 'raw': {quoted_name(name)}, 'typed': {_is_typed(name)}}}" for n, name in enumerate(names)
         )
         rows = max(SAMPLE_VALUES, min(_SAMPLE_ROWS, 2_000_000 // len(names)))
-        self._database.execute(f"""
+        self._trials.database.execute(f"""
             create or replace table sample as
             with chosen as (from records order by _metadata_source_record_hash limit {rows})
             select name as _origin, raw, typed, count(*) as weight
@@ -47,7 +37,7 @@ class BronzeRows:
             qualify row_number() over (partition by name order by hash(raw), typed) <= {SAMPLE_VALUES}
         """)
         copies = ", ".join(f"raw as raw_{i}, typed as typed_{i}" for i in range(len(types)))
-        self._read(f"select *, {copies} from sample", types, {}, ["_origin", "raw", "weight"])
+        self._trials.read(f"select *, {copies} from sample", types, {}, ["_origin", "raw", "weight"])
 
     def read_all(self, trials: Sequence[Trial], reading: Reading) -> None:
         """Reads every record as a load would, into `trial`. `_origin` is the batch."""
@@ -57,7 +47,7 @@ class BronzeRows:
         origin = "_metadata_batch_id as _origin, _metadata_source_record_hash as _record"
         rows = f"select {origin}, {', '.join(cells)} from records"
         keep = ["_origin", "_record", *(f"{part}_{i}" for i in range(len(trials)) for part in ("raw", "typed"))]
-        self._read(rows, [data_type for _, data_type in trials], reading, keep)
+        self._trials.read(rows, [data_type for _, data_type in trials], reading, keep)
 
     def read_identifiers(self, column: str | int, options: Sequence[Sequence[str]]) -> None:
         """Reads each distinct value as each list of identifiers, into `trial`. A number is a column of the sample."""
@@ -69,26 +59,7 @@ class BronzeRows:
         )
         copies = ", ".join(f"raw as raw_{i}, typed as typed_{i}" for i in range(len(options)))
         columns = [{"name": "c", "type": "string", "identifiers": list(option)} for option in options]
-        self._read_columns(f"select weight, {copies} from ({values})", columns, {}, ["weight"])
-
-    def _read(self, rows: str, types: Sequence[DataType], reading: Reading, keep: list[str]) -> None:
-        columns = [
-            {"name": f"c{i}", "type": item.kind, "precision": item.precision, "scale": item.scale}
-            for i, item in enumerate(types)
-        ]
-        self._read_columns(rows, columns, reading, keep)
-
-    def _read_columns(self, rows: str, columns: Sequence[object], reading: Reading, keep: list[str]) -> None:
-        common = {
-            "columns": columns,
-            "reading": {key: value for key, value in reading.items() if value},
-            "rows": "cells",
-        }
-        self._database.execute(f"create or replace view cells as {rows}")
-        if evidence := self._macros.call("prata_evidence_sql", **common):
-            self._database.execute(f"create or replace table evidence as {evidence}")
-        values = self._macros.call("prata_values_sql", **common, evidence="evidence" if evidence else None, keep=keep)
-        self._database.execute(f"create or replace table trial as {values}")
+        self._trials.read_columns(f"select weight, {copies} from ({values})", columns, {}, ["weight"])
 
 
 def _is_typed(name: str) -> str:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from prata.contract.model import DataType
-from prata.infer.bronze_rows import BronzeRows, Reading
+from prata.infer import hints
+from prata.infer.bronze_rows import BronzeRows
 from prata.infer.sampling import DOUBLE, EXACT, STRING, TIMESTAMP, SampledColumn
+from prata.infer.trials import Reading
 
 _COLUMNS_AT_ONCE = 25
 _MOST_EXACT_DECIMALS = 12
@@ -63,7 +65,9 @@ def choose_types(bronze: BronzeRows, columns: Sequence[SampledColumn], reading: 
                 doubts[name] = _why_not(tried, found)
             else:
                 doubt = _SENTINEL if found.get("has_sentinel") else column.doubt
-                settled[name] = TypedColumn(name, _narrowed(tried, found), found["filled"], doubt=doubt)
+                settled[name] = TypedColumn(
+                    name, _narrowed(name, tried, found), found["filled"], 0, column.personal, doubt
+                )
     return [settled[column.name] for column in columns]
 
 
@@ -79,13 +83,15 @@ def _measure(bronze: BronzeRows, trials: Sequence[tuple[str, DataType]], reading
     return list(row.values())
 
 
-def _narrowed(tried: DataType, found: dict[str, Any]) -> DataType:
+def _narrowed(name: str, tried: DataType, found: dict[str, Any]) -> DataType:
     if tried == TIMESTAMP and not found["has_time"]:
         return DataType("date")
     if tried != EXACT:
         return tried
     digits, scale = found["digits"] or 1, found["scale"] or 0
-    if not scale and not found["shows_decimals"] and digits <= 18:
+    # A price that has been whole so far will not stay so.
+    is_amount = hints.names_an_amount(name) and not hints.names_a_key(name)
+    if not scale and not found["shows_decimals"] and digits <= 18 and not is_amount:
         return DataType("integer")
     if scale > _MOST_EXACT_DECIMALS and found["is_typed"]:  # A binary fraction's noise.
         return DOUBLE

@@ -10,6 +10,7 @@ from prata.infer.column_types import TypedColumn
 from prata.infer.findings import Findings
 from prata.infer.layout import Layout
 
+PERSONAL = {CLASSIFICATION_TAG: "PII"}
 _COMMENT_WIDTH = 100
 
 
@@ -32,12 +33,12 @@ def technical_keys(findings: Findings, state_locale: bool) -> str:
 
 
 def layout_keys(layout: Layout) -> str:
-    text = "".join(map(_comment, layout.doubts)) + to_yaml(present(file=layout.keys))
+    text = "".join(map(comment, layout.doubts)) + to_yaml(present(file=layout.keys))
     if layout.unpivot:
         keys = {"unpivot": layout.unpivot}
         advice = "Periods stand across the columns. For a row for each, take this in, and draft the rest again:"
         lines = to_yaml(keys if layout.keys else {"file": keys})
-        text += _comment(advice) + textwrap.indent(lines, "#   " if layout.keys else "# ")
+        text += comment(advice) + textwrap.indent(lines, "#   " if layout.keys else "# ")
     return text
 
 
@@ -46,17 +47,19 @@ def _repeated_headers_doubt(findings: Findings) -> str | None:
     return f"Headers that stand twice ({names}) cannot be declared, and are carried as strings." if names else None
 
 
-def _comment(text: str | None) -> str:
-    return "".join(f"# {line}\n" for line in textwrap.wrap(text or "", _COMMENT_WIDTH))
+def comment(text: str | None) -> str:
+    """A name in it may have characters that YAML would refuse, or take for the line's end."""
+    plain = "".join(char if char.isprintable() else " " for char in text or "")
+    return "".join(f"# {line}\n" for line in textwrap.wrap(plain, _COMMENT_WIDTH))
 
 
-def _section(comment: str | None, **keys: object) -> str:
-    return _comment(comment) + to_yaml(keys)
+def section(remark: str | None, **keys: object) -> str:
+    return comment(remark) + to_yaml(keys)
 
 
-def _entries(key: str, entries: list[tuple[str | None, Keys]]) -> str:
-    body = "".join(_comment(comment) + to_yaml(keys) for comment, keys in entries)
-    return f"{key}:\n{textwrap.indent(body, '  ')}" if entries else ""
+def entries(key: str, items: list[tuple[str | None, Keys]]) -> str:
+    body = "".join(comment(remark) + to_yaml(keys) for remark, keys in items)
+    return f"{key}:\n{textwrap.indent(body, '  ')}" if items else ""
 
 
 def _name(written: str) -> str:
@@ -66,29 +69,26 @@ def _name(written: str) -> str:
 
 def _sections(findings: Findings, state_locale: bool) -> Iterator[str]:
     key_choice, key = findings.key_choice, [_name(name) for name in findings.key_choice.key]
-    yield _comment(f"Drafted by `prata infer` from {findings.records:,} records. Read it through before relying on it.")
+    yield comment(f"Drafted by `prata infer` from {findings.records:,} records. Read it through before relying on it.")
     if state_locale:
-        yield _section(
+        yield section(
             findings.locale_doubt or "Settles values with two readings, such as 1.234 and 10/07/2026.",
             locale=findings.locale,
         )
-    yield _comment("If each delivery is a whole snapshot, add `load_type: full`.")
-    yield _comment(key_choice.doubt)
+    yield comment("If each delivery is a whole snapshot, add `load_type: full`.")
+    yield comment(key_choice.doubt)
     if key:
-        yield _section("One row is kept for each value of the key.", primary_key=key)
+        yield section("One row is kept for each value of the key.", primary_key=key)
     if key_choice.order_by:
-        yield _section(None, deduplication={"order_by": [f"{_name(key_choice.order_by)} desc"]})
-    if required := [_name(column.name) for column in findings.columns if column.filled == findings.records > 0]:
-        yield _section(
-            "Never empty in this data. Keep only those that a row is useless without.", required_columns=required
-        )
+        yield section(None, deduplication={"order_by": [f"{_name(key_choice.order_by)} desc"]})
+    yield comment("List the columns that a row is useless without in `required_columns`.")
     types = [
         (column.doubt and f"Undecided: {column.doubt}", {_name(column.name): str(column.type)})
         for column in findings.columns
     ]
-    yield _entries("data_types", types)
+    yield entries("data_types", types)
     rules = [(column, _column_keys(column, findings)) for column in findings.columns]
-    yield _entries(
+    yield entries(
         "columns",
         [
             (column.personal and f"Looks like {column.personal}.", {_name(column.name): keys})
@@ -97,13 +97,13 @@ def _sections(findings: Findings, state_locale: bool) -> Iterator[str]:
         ],
     )
     if findings.repeated_headers:
-        yield _section(_repeated_headers_doubt(findings), on_schema_drift="evolve")
+        yield section(_repeated_headers_doubt(findings), on_schema_drift="evolve")
 
 
 def _column_keys(column: TypedColumn, findings: Findings) -> Keys:
     return present(
         source=findings.sources.get(column.name) or (column.name if _name(column.name) != column.name else None),
         identifier=column.identifiers[0] if len(column.identifiers) == 1 else list(column.identifiers),
-        tags={CLASSIFICATION_TAG: "PII"} if column.personal else None,
+        tags=PERSONAL if column.personal else None,
         may_be_absent=column.name in findings.sometimes_absent,
     )

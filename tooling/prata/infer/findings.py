@@ -3,20 +3,19 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import duckdb
 
 from prata.bronze import store
 from prata.bronze.manifest import BronzeColumn, Manifest
-from prata.contract.locales import date_order, decimal_mark
 from prata.contract.model import Entity
-from prata.dbt.scratch import open_scratch_macros
 from prata.infer.bronze_rows import BronzeRows
 from prata.infer.column_types import TypedColumn, choose_types
+from prata.infer.file_names import series
 from prata.infer.identifiers import with_identifiers
 from prata.infer.keys import KeyChoice, find_key
 from prata.infer.sampling import choose_locale, sample_columns
+from prata.infer.trials import Trials, reading_of
 from prata.project import Project
 from prata.support.errors import DataError
 
@@ -34,9 +33,10 @@ class Findings:
     sometimes_absent: frozenset[str]
     repeated_headers: tuple[str, ...]
     """Headers that stand twice, letter for letter, so that no `source` can pick one."""
+    files: tuple[str, ...]
 
 
-def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest], scratch: Path) -> Findings:
+def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest], trials: Trials) -> Findings:
     repeated_headers = {column.reduced for batch in batches for column in _repeated(batch, "header")}
     landed = {column.name: column for batch in batches for column in batch.columns}
     # A contract needs one column at least; a repeated header can only be carried beside it.
@@ -44,26 +44,21 @@ def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest
     if not names:
         raise DataError(f"{batches[0].source_file} has no column with a header of its own. Name its columns.")
     files = store.parts(project, entity, *(batch.batch_id for batch in batches))
-    config = project.duckdb_config | {"temp_directory": str(scratch / "spill"), "preserve_insertion_order": False}
-    with open_scratch_macros(scratch, ("values", "engines")) as macros, duckdb.connect(config=config) as database:
-        store.lend_files(database, project)
-        try:
-            bronze = BronzeRows(database, macros, files)
-            records = bronze.count("records")
-            malformed = bronze.count("landed") - records
-        except duckdb.Error as error:
-            folder = store.location(project, entity)
-            raise DataError(f"{folder}: a batch cannot be read ({error}). Restore or discard it.") from None
-        sampled = sample_columns(bronze, names)
-        locale, locale_doubt = choose_locale(sampled, entity.locale)
-        reading = {
-            "decimal_mark": locale and decimal_mark(locale),
-            "date_order": locale and date_order(locale),
-            "timezone": entity.timezone,
-        }
-        columns = choose_types(bronze, sampled, reading)
-        key_choice = find_key(bronze, columns, records, reading)
-        columns = with_identifiers(bronze, columns, key_choice.key)
+    store.lend_files(trials.database, project)
+    try:
+        bronze = BronzeRows(trials, files)
+        records = bronze.count("records")
+        malformed = bronze.count("landed") - records
+    except duckdb.Error as error:
+        folder = store.location(project, entity)
+        raise DataError(f"{folder}: a batch cannot be read ({error}). Restore or discard it.") from None
+    sampled = sample_columns(bronze, names, entity.name)
+    locale, locale_doubt = choose_locale(sampled, entity.locale)
+    reading = reading_of(locale, entity.timezone)
+    columns = choose_types(bronze, sampled, reading)
+    source_files = tuple(batch.source_file for batch in batches)
+    key_choice = find_key(bronze, columns, records, reading, is_one_series=len(set(map(series, source_files))) == 1)
+    columns = with_identifiers(bronze, columns, key_choice.key)
     alike = {column.name: column.header for batch in batches for column in _repeated(batch, "reduced")}
     seen = Counter(column.name for batch in batches for column in batch.columns)
     absent = frozenset(name for name in names if seen[name] < len(batches))
@@ -77,6 +72,7 @@ def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest
         alike,
         absent,
         tuple(sorted(repeated_headers)),
+        source_files,
     )
 
 

@@ -16,13 +16,8 @@ Verdict = Literal["header", "record"]
 _FIGURE = re.compile(r"(?:R?\$)?[\W\d]*\d[\W\d]*|\d{4}-\d\d-\d\dT.*|\S+@\S+\.\w+")
 _NO_VALUE = re.compile(r"\W*|n/?[ad]|nan|null|none|nulo|s/[nid]|\\N", re.IGNORECASE)
 _YEAR = r"(?:19|20)\d\d"
-_MONTH = (
-    "jan(?:eiro|uary)?|ene(?:ro)?|fev(?:ereiro)?|feb(?:rero|ruary)?|mar(?:co|zo|ch)?|abr(?:il)?|apr(?:il)?|mai(?:o)?"
-    "|mayo?|jun(?:ho|io|e)?|jul(?:ho|io|y)?|ago(?:sto)?|aug(?:ust)?|set(?:embro|iembre)?|sep(?:t|tiembre|tember)?"
-    "|out(?:ubro)?|oct(?:ubre|ober)?|nov(?:embro|iembre|ember)?|dez(?:embro)?|dic(?:iembre)?|dec(?:ember)?"
-)
 _PERIOD = re.compile(
-    rf"(?:(?:{_MONTH}|[qt][1-4]|[1-4]o?_?(?:t|tri|trimestre))(?:_de)?(?:_?(?:{_YEAR}|\d\d))?"
+    rf"(?:(?:{hints.MONTH}|[qt][1-4]|[1-4]o?_?(?:t|tri|trimestre))(?:_de)?(?:_?(?:{_YEAR}|\d\d))?"
     rf"|{_YEAR}(?:_?(?:[01]\d|[mqt]\d\d?))?(?:_\d\d)?|(?:\d\d_)?[01]\d_{_YEAR})(?:_[a-z]\w*|(?:_00){{3}})?"
 )
 _GAP = re.compile(r"\S {2,}\S")

@@ -1,19 +1,45 @@
-"""What a column's name and look suggest. Hints only choose between drafts that all load the data."""
+"""What a column's name suggests. Hints only choose between drafts that all load the data."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+
+MONTH = (
+    "jan(?:eiro|uary)?|ene(?:ro)?|fev(?:ereiro)?|feb(?:rero|ruary)?|mar(?:co|zo|ch)?|abr(?:il)?|apr(?:il)?|mai(?:o)?"
+    "|mayo?|jun(?:ho|io|e)?|jul(?:ho|io|y)?|ago(?:sto)?|aug(?:ust)?|set(?:embro|iembre)?|sep(?:t|tiembre|tember)?"
+    "|out(?:ubro)?|oct(?:ubre|ober)?|nov(?:embro|iembre|ember)?|dez(?:embro)?|dic(?:iembre)?|dec(?:ember)?"
+)
+_UPDATE = "(?:atualiz|actualiz|updat|modif|alterad|alterac|changed)[a-z]*"
+_OF_A_TIME = "data|date|dt|dh|fecha|hora|time|datetime|timestamp|ts|at|on|em|en|el|last|ult|ultim[ao]|row|registro|utc"
 
 
-def _words(alternatives: str) -> Callable[[str], bool]:
+def words(alternatives: str) -> Callable[[str], bool]:
     pattern = re.compile(rf"(?:^|_)(?:{alternatives})\d*(?:_|$)")
     return lambda name: pattern.search(name) is not None
 
 
-names_a_key = _words("id|cod|codigo|code|cd|key|chave|clave|pk|uuid|sku|matricula|cpf|cnpj|ispb|symbol")
-names_a_code = _words("cpf|cnpj|cep|zip|postal|rg|dni|cuit|cuil|nif|ean|gtin|ncm|isbn|ddd")
-names_a_date = _words("data|date|dt|dia|fecha|nascimento|vencimento")
-names_an_update = _words(r"(?:atualiz|actualiz|updat|modif|alterad|alterac|changed)[a-z]*")
-names_a_column = _words(
+def times_the_row(name: str) -> bool:
+    """`atualizado_em` does. `senha_alterada_em` times one field."""
+    return re.fullmatch(rf"(?:(?:{_OF_A_TIME})_)*{_UPDATE}(?:_(?:{_OF_A_TIME}))*", name) is not None
+
+
+names_a_key = words("id|cod|codigo|code|cd|key|chave|clave|pk|uuid|sku|matricula|cpf|cnpj|ispb|symbol")
+names_a_line = words("seq|sequencia|secuencia|sequence|item|linha|linea|line|renglon|parcela|cuota|serie")
+names_a_dimension = words(
+    "empresa|company|filial|sucursal|branch|loja|tienda|store|deposito|almacen|warehouse|produto|producto|product"
+    "|cliente|customer|fornecedor|proveedor|supplier|vendedor|pedido|order|nota|factura|invoice|conta|cuenta|account"
+    "|numero|number|num|nro|nr|ano|anio|year|mes|month|dia|day|hora|hour|periodo|period|competencia|semana|week"
+    "|uf|estado|state|regiao|region|pais|country|municipio|cidade|ciudad|city|canal|channel|turno"
+)
+names_an_amount = words(
+    "valor|vl|vlr|preco|precio|price|custo|costo|cost|importe|monto|amount|saldo|balance|desconto|descuento|discount"
+    "|frete|flete|salario|sueldo|salary|peso|weight|taxa|tasa|rate|aliquota"
+)
+names_a_count = words("qtd|qtde|qt|qty|quantidade|cantidad|quantity|total|estoque|stock|idade|edad|age")
+names_a_code = words("cpf|cnpj|cep|zip|postal|rg|dni|cuit|cuil|nif|ean|gtin|ncm|isbn|ddd")
+names_a_date = words("data|date|dt|dia|fecha|nascimento|nacimiento|vencimento")
+names_an_update = words(_UPDATE)
+names_a_deletion = words("d_e_l_e_t|deleted|excluido|eliminado|borrado")
+names_a_column = words(
     "id|cod|codigo|code|key|chave|clave|sku|matricula|cpf|cnpj|cep|dni|nif|nome|nombre|name|apellidos?|sobrenome|razao"
     "|descricao|descripcion|description|desc|tipo|type|categoria|category|grupo|group|classe|status|situacao|estado"
     "|state|uf|sigla|cidade|ciudad|city|municipio|provincia|pais|country|regiao|region|bairro|endereco|direccion|address"
@@ -23,34 +49,3 @@ names_a_column = _words(
     "|marca|brand|modelo|model|cargo|setor|sector|departamento|department|titulo|title|texto|text|obs|observacao|nota"
     "|note|comentario|comment|usuario|user|login|url|sexo|unidade|unidad|unit|origem|destino|coluna|columna|column|campo"
 )
-_names_a_phone = _words("tel|telefone|telefono|fone|phone|celular|movil|mobile|whatsapp")
-
-
-def _is_cpf(value: str) -> bool:
-    if re.fullmatch(r"\d{3}\.\d{3}\.\d{3}-\d\d", value):
-        return True
-    if not re.fullmatch("[0-9]{11}", value):
-        return False
-    digits = [int(digit) for digit in value]
-    return all(sum(d * (n + 1 - i) for i, d in enumerate(digits[:n])) * 10 % 11 % 10 == digits[n] for n in (9, 10))
-
-
-def _is_email(value: str) -> bool:
-    return re.fullmatch(r"[^@\s]{1,64}@[\w.-]{1,200}\.\w{2,}", value) is not None
-
-
-def _is_phone(value: str) -> bool:
-    national = r"(?:\(\d{2,3}\) ?|\d{2,3}[ -])(?:9 ?\d{4}|\d{3,4})-\d{4}|\(\d\d\) ?\d{8,9}"
-    return re.fullmatch(rf"{national}|\+(?=(?:\D*\d){{10}})[1-9][\d ()-]{{9,18}}", value) is not None
-
-
-def personal_data(name: str, values: Sequence[str]) -> str | None:
-    """What kind of personal data the column looks like. A few such values among others are enough to care."""
-    for kind, is_named, fits in (
-        ("a CPF", _words("cpf"), _is_cpf),
-        ("an e-mail address", _words("e_?mail|correo"), _is_email),
-        ("a phone number", _names_a_phone, _is_phone),
-    ):
-        if is_named(name) or 4 * sum(fits(value.strip()) for value in values) > len(values):
-            return kind
-    return None

@@ -1,23 +1,28 @@
 """Looks for the key, and for the column that orders its rows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations
 
 from prata.infer import hints
-from prata.infer.bronze_rows import BronzeRows, Reading
+from prata.infer.bronze_rows import BronzeRows
 from prata.infer.column_types import TypedColumn
+from prata.infer.trials import Reading
 
-_MOST_CANDIDATES = 6
+Key = tuple[str, ...]
+_MOST_CANDIDATES = 8
 _MOST_PARTS = 3
-# With fewer records, a column is too often unique by chance.
-_ENOUGH_RECORDS = 20
+# With fewer records, a first column is too often unique by chance.
+_ENOUGH_RECORDS = 1_000
+_MOST_CHANCE = 0.01
 _NO_ORDER = "No column says when a row changed, so the later batch wins. If one does, add `deduplication.order_by`."
 
 
 @dataclass(frozen=True)
 class KeyChoice:
-    key: tuple[str, ...] = ()
+    key: Key = ()
     order_by: str | None = None
     doubt: str | None = None
 
@@ -25,40 +30,132 @@ class KeyChoice:
         return KeyChoice(doubt=_no_key(self.key)) if self.key else self
 
 
-def find_key(bronze: BronzeRows, columns: Sequence[TypedColumn], records: int, reading: Reading) -> KeyChoice:
+class _Counts:
+    """Of some columns' distinct values. Exact repeats of a record count once."""
+
+    def __init__(self, bronze: BronzeRows, columns: Sequence[TypedColumn], reading: Reading) -> None:
+        bronze.read_all([(column.name, column.type) for column in columns], reading)
+        self._bronze, self._values = bronze, {column.name: f"value_{i}" for i, column in enumerate(columns)}
+        counts = ", ".join(f"count(distinct {value}) as {value}" for value in self._values.values())
+        self._batches = bronze.fetch(f"select count(distinct _record) as records, {counts} from trial group by _origin")
+
+    def _distinct(self, *columns: str) -> int:
+        return self._bronze.count(f"(select distinct {', '.join(self._values.get(c, c) for c in columns)} from trial)")
+
+    def _room(self, key: Key) -> list[tuple[int, int]]:
+        """Each batch's records, and how many keys its values could make."""
+        return [(batch["records"], math.prod(batch[self._values[name]] for name in key)) for batch in self._batches]
+
+    def is_unique(self, key: Key) -> bool:
+        """Within a batch: across batches, a key comes again as an update."""
+        records = sum(batch["records"] for batch in self._batches)
+        return all(n <= room for n, room in self._room(key)) and self._distinct("_origin", *key) == records
+
+    def is_unique_overall(self, key: Key) -> bool:
+        return self._distinct(*key) == self._distinct("_record")
+
+    def chance(self, key: Key) -> float:
+        """That no key would repeat, were each part's values shuffled. Evenly spread values give the highest figure."""
+        repeats = 0.0
+        for batch in self._batches:
+            if (n := batch["records"]) > 1:
+                agreeing = ((n / batch[self._values[name]] - 1) / (n - 1) for name in key)
+                repeats += math.comb(n, 2) * math.prod(agreeing)
+        return math.exp(-repeats)
+
+    def is_grid(self, key: Key) -> bool:
+        """Every combination of three parts' values is there, once."""
+        has_choices = all(batch[self._values[name]] > 1 for batch in self._batches for name in key)
+        return len(key) > 2 and has_choices and all(records == room for records, room in self._room(key))
+
+    def is_one_a_batch(self, name: str) -> bool:
+        rooms = self._room((name,))
+        return all(room == 1 for _, room in rooms) and any(records > 1 for records, _ in rooms)
+
+    def varies(self, name: str) -> bool:
+        return self._distinct(name) > 1
+
+
+def find_key(
+    bronze: BronzeRows, columns: Sequence[TypedColumn], records: int, reading: Reading, is_one_series: bool
+) -> KeyChoice:
     """A wrong key merges rows that differ, so one that only happens to be unique is suggested and not set."""
     times = [column for column in columns if column.type.kind in ("date", "timestamp") and column.filled]
     updated = next((column for column in times if hints.names_an_update(column.name)), None)
-    whole = [c for c in columns if c.filled == records > 0 and c.type.kind not in ("decimal", "double", "boolean")]
-    whole.sort(key=lambda column: (column is not columns[0], not hints.names_a_key(column.name), column not in times))
-    candidates = [column for column in whole if column is not updated][:_MOST_CANDIDATES]
+    candidates = _candidates([column for column in columns if column is not updated], records)
     if not candidates:
         return KeyChoice(doubt=_no_key(None))
-    tried = [*candidates, *([updated] if updated else [])]
-    bronze.read_all([(column.name, column.type) for column in tried], reading)
-    position = {column.name: i for i, column in enumerate(tried)}
-    distinct_records = bronze.count("(select distinct _origin, _record from trial)")
-
-    def is_unique(names: Sequence[str]) -> bool:
-        """Within a batch, but for exact repeats: across batches, a key comes again as an update."""
-        values = ", ".join(f"value_{position[name]}" for name in names)
-        return bronze.count(f"(select distinct _origin, {values} from trial)") == distinct_records
-
-    order_by = updated.name if updated else None
+    counts = _Counts(bronze, [*candidates, *([updated] if updated else [])], reading)
+    is_unique, order_by = cache(counts.is_unique), updated.name if updated else None
     names, first = [column.name for column in candidates], columns[0].name
-    likely = [name for name in names if hints.names_a_key(name)]
-    if first in likely and order_by and not is_unique([first]) and is_unique([first, order_by]):
-        doubt = f"`{first}` repeats, each time with another `{order_by}`. Check that only the latest should stay."
-        return KeyChoice((first,), order_by, doubt)
-    if first in names and first not in likely and records >= _ENOUGH_RECORDS and columns[0] not in times:
-        likely.append(first)
-    if key := next(filter(is_unique, _subsets(likely)), None):
-        return KeyChoice(key, order_by, None if order_by else _NO_ORDER)
-    return KeyChoice(doubt=_no_key(next(filter(is_unique, _subsets(names)), None)))
+    subsets = [subset for size in range(1, _MOST_PARTS + 1) for subset in combinations(names, size)]
+
+    is_first_named = first in names and hints.names_a_key(first)
+    if is_first_named and order_by and not is_unique((first,)) and is_unique((first, order_by)):
+        finer = next((key for key in subsets if first in key and _is_named(key) and is_unique(key)), None)
+        if finer is None:
+            doubt = f"`{first}` repeats, each time with another `{order_by}`. Check that only the latest should stay."
+            return KeyChoice((first,), order_by, doubt)
+
+    def is_no_luck(key: Key) -> bool:
+        if len(key) == 1:
+            return key == (first,) and records >= _ENOUGH_RECORDS and _may_identify(columns[0])
+        parts = {column.name for column in (*columns[:_MOST_PARTS], *times)}
+        are_parts = all(name in parts or _names_a_part(name) for name in key)
+        is_unlikely = counts.is_grid(key) or counts.chance(key) < _MOST_CHANCE
+        return are_parts and is_unlikely and not any(map(_names_a_measure, key))
+
+    key = next((key for key in subsets if _is_named(key) and is_unique(key)), None)
+    key = key or next((key for key in subsets if is_unique(key) and is_no_luck(key)), None)
+    if key is None:
+        return KeyChoice(doubt=_no_key(next(filter(is_unique, subsets), None)))
+    for day in (column.name for column in times if column.name in names and column.name not in key):
+        dates_the_rows = counts.is_one_a_batch(day) and (counts.varies(day) or names.index(day) < names.index(key[-1]))
+        if dates_the_rows and not order_by and key != ("id",):
+            doubt = f"Each batch has one `{day}`, so it is in the key. Take it out if only the latest row should stay."
+            return _checked(KeyChoice((*key, day), None, doubt), counts, is_one_series)
+    return _checked(KeyChoice(key, order_by, None if order_by else _NO_ORDER), counts, is_one_series)
 
 
-def _subsets(names: Sequence[str]) -> list[tuple[str, ...]]:
-    return [subset for size in range(1, _MOST_PARTS + 1) for subset in combinations(names, size)]
+def _checked(choice: KeyChoice, counts: _Counts, is_one_series: bool) -> KeyChoice:
+    """Row 1 of `sales_north` is not an update of row 1 of `sales_south`."""
+    if is_one_series or choice.order_by or counts.is_unique_overall(choice.key):
+        return choice
+    return KeyChoice(
+        doubt=f"[{', '.join(choice.key)}] comes again in files of other names, so every row is appended. If those are"
+        " updates, make it the `primary_key`. If not, add the file's name to it, by `file.extra_columns`."
+    )
+
+
+def _candidates(columns: Sequence[TypedColumn], records: int) -> list[TypedColumn]:
+    """The likeliest, in the file's order."""
+    whole = [c for c in columns if c.filled == records > 0 and c.type.kind not in ("decimal", "double", "boolean")]
+
+    def rank(column: TypedColumn) -> tuple[bool, ...]:
+        is_part = _names_a_part(column.name) or column.type.kind in ("date", "timestamp")
+        return column is not columns[0], not hints.names_a_key(column.name), not is_part
+
+    likeliest = sorted(whole, key=rank)[:_MOST_CANDIDATES]
+    return [column for column in whole if column in likeliest]
+
+
+def _is_named(key: Key) -> bool:
+    """A line's number identifies nothing alone."""
+    is_line = [hints.names_a_line(name) and not _names_a_measure(name) for name in key]
+    is_key = list(map(hints.names_a_key, key))
+    return any(is_key) and all(map(max, is_key, is_line))
+
+
+def _names_a_part(name: str) -> bool:
+    return hints.names_a_key(name) or hints.names_a_line(name) or hints.names_a_dimension(name)
+
+
+def _names_a_measure(name: str) -> bool:
+    return (hints.names_an_amount(name) or hints.names_a_count(name)) and not hints.names_a_key(name)
+
+
+def _may_identify(column: TypedColumn) -> bool:
+    return column.type.kind in ("string", "integer") and not column.personal and not _names_a_measure(column.name)
 
 
 def _no_key(unique: Sequence[str] | None) -> str:

@@ -78,6 +78,27 @@ def find_layout(project: Project, entity: Entity) -> Layout:
     return layouts[0][1] if layouts else Layout()
 
 
+def columns_of(file: SourceFile) -> frozenset[str] | None:
+    """What tells a file's layout from another's. None if it cannot be read without settings."""
+    settings = FileSettings()
+    try:
+        with _opened(file) as path:
+            with closing(_members(path, file.name, settings)) as members:
+                found = next((item for _, item in members), None)
+            if found and found.name == "xml":
+                return frozenset([f"/{_of_trees([file], settings, is_xml=True).keys['records']}"])
+            sample = _sample(path, file.name, settings) if found else None
+    except Exception:  # Damaged bytes can make a parser raise anything. Landing words it.
+        return None
+    if not (found and sample):
+        return None
+    if found.has_lines and headers.verdict(sample.headers, sample.columns) == "record":
+        return frozenset([f"{len(sample.headers)} fields"])
+    periods = headers.period_positions(sample.headers, sample.columns)
+    named = enumerate(name_columns(sample.headers))
+    return frozenset(column.reduced for at, column in named if column.header and at not in periods)
+
+
 @contextmanager
 def _opened(file: SourceFile) -> Iterator[Path]:
     try:

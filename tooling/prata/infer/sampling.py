@@ -9,6 +9,7 @@ from prata.contract.locales import date_order, decimal_mark
 from prata.contract.model import DataType
 from prata.infer import hints
 from prata.infer.bronze_rows import BronzeRows
+from prata.infer.personal import personal_data
 
 STRING, BOOLEAN, TIMESTAMP = DataType("string"), DataType("boolean"), DataType("timestamp")
 EXACT, DOUBLE = DataType("decimal", 38, 18), DataType("double")
@@ -31,7 +32,7 @@ class SampledColumn:
     doubt: str | None = None
 
 
-def sample_columns(bronze: BronzeRows, names: Sequence[str]) -> list[SampledColumn]:
+def sample_columns(bronze: BronzeRows, names: Sequence[str], entity: str) -> list[SampledColumn]:
     bronze.read_sample(names, _TRIED)
     shares = ", ".join(
         f"""sum(weight) filter (value_{i} is not null or error_{i} = 'ambiguous_value')
@@ -46,27 +47,28 @@ def sample_columns(bronze: BronzeRows, names: Sequence[str]) -> list[SampledColu
         from trial join evidence using (_origin) group by _origin
     """)
     by_position = {row["_origin"]: row for row in rows}
-    return [_sampled(name, by_position.get(n, {})) for n, name in enumerate(names)]
+    return [_sampled(name, by_position.get(n, {}), entity) for n, name in enumerate(names)]
 
 
-def _sampled(name: str, row: dict[str, Any]) -> SampledColumn:
+def _sampled(name: str, row: dict[str, Any], entity: str) -> SampledColumn:
     texts: list[str] = row.get("texts") or []
     is_boolean, is_moment, is_number = ((row.get(f"share_{i}") or 0) >= _WORTH_TRYING for i in (1, 2, 3))
     # A lone N or F is as likely a region or a sex, and 0 and 1 are as likely counts.
     says_truth = row.get("truths") == 2 or any(text.lower() in ("true", "false", "sim", "não") for text in texts)
     if is_boolean and says_truth and not is_number:
         return SampledColumn(name, (BOOLEAN,))
+    found = personal_data(name, texts, entity)
+    personal = found.what if found else None
     if is_moment and (not is_number or (hints.names_a_date(name) and _are_recent(texts))):
-        return SampledColumn(name, (TIMESTAMP,), None, row["date_order"], bool(row["open_2"]))
-    personal = hints.personal_data(name, texts)
-    if personal or not is_number or hints.names_a_code(name):
+        return SampledColumn(name, (TIMESTAMP,), personal, row["date_order"], bool(row["open_2"]))
+    if (found and found.is_text) or not is_number or hints.names_a_code(name):
         return SampledColumn(name, personal=personal)
     doubt = (
         "its numbers could be dates as yyyymmdd. If they are, make it a date."
         if is_moment and _are_recent(texts)
         else None
     )
-    return SampledColumn(name, (EXACT, DOUBLE), None, row["mark"], bool(row["open_3"]), doubt)
+    return SampledColumn(name, (EXACT, DOUBLE), personal, row["mark"], bool(row["open_3"]), doubt)
 
 
 def _are_recent(texts: Sequence[str]) -> bool:
