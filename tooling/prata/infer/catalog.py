@@ -160,7 +160,8 @@ class Catalog:
 
         inspector, is_sqlite = self._inspector, self._dialect.name == "sqlite"
         listed = {column["name"]: column for column in ask(inspector.get_columns)}
-        written = dict(self._connection.execute(_SQLITE_TYPES, {"table": table.name}).all()) if is_sqlite else {}
+        as_typed = self._connection.execute(_SQLITE_TYPES, {"table": table.name}) if is_sqlite else ()
+        written = {row.name: row.type for row in as_typed}
         columns = [
             replace(
                 column,

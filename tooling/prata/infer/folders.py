@@ -67,7 +67,8 @@ class _Listing:
 
     def matching(self, pattern: str) -> dict[str, SourceFile]:
         """As `ingest` would find them."""
-        found = local_files(self._folder, pattern, outside=[self._project.bronze_root])
+        bronze = self._project.bronze_root
+        found = local_files(self._folder, pattern, outside=[bronze] if isinstance(bronze, Path) else [])
         return {file.name: file for file in found}
 
     def is_just(self, pattern: str, names: Sequence[str]) -> bool:

@@ -92,8 +92,8 @@ def find_key(
 
     is_first_named = first in names and hints.names_a_key(first)
     if is_first_named and order_by and not is_unique((first,)) and is_unique((first, order_by)):
-        finer = next((key for key in subsets if first in key and _is_named(key) and is_unique(key)), None)
-        if finer is None:
+        finer = (key for key in subsets if first in key and not any(is_unique((name,)) for name in key))
+        if not any(_is_named(key) and is_unique(key) for key in finer):
             doubt = f"`{first}` repeats, each time with another `{order_by}`. Check that only the latest should stay."
             return KeyChoice((first,), order_by, doubt)
 
