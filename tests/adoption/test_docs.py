@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from prata import api
 from prata.cli.main import prata
 from support.project import PROGRAMS, REPOSITORY
 
@@ -40,3 +41,8 @@ def test_links_lead_to_a_file_and_a_heading(page):
 def test_every_command_is_in_the_reference():
     reference = (REPOSITORY / "docs/commands.md").read_text(encoding="utf-8")
     assert [name for name in prata.commands if f"| `{name}" not in reference] == []
+
+
+def test_every_name_of_the_api_is_in_its_page():
+    page = (REPOSITORY / "docs/api.md").read_text(encoding="utf-8")
+    assert [name for name in api.__all__ if not re.search(rf"(`|api\.){name}\b", page)] == []

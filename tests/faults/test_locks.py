@@ -50,6 +50,24 @@ def test_two_plain_dbt_builds_at_once_load_each_batch_once(site):
     site.assert_next_run_heals()
 
 
+def test_entities_as_parallel_tasks_take_turns_and_their_results_arrive(site):
+    """With no help from dbt's own retries."""
+    site.write("profiles.yml", site.read("profiles.yml").replace("connect_attempts: 9", "connect_attempts: 1"))
+    site.prata("ingest")
+    holder = hold_the_warehouse(site, "reader")
+    tasks = [
+        site.launch("dbt", "build", "--select", f"tag:fin__{name}", "--target-path", f"target/{name}")
+        for name in ("contas", "saldos")
+    ]
+    for task in tasks:
+        wait_until(lambda task=task: f"(PID {holder.pid}) to let go" in task.said(), task)
+    holder.stdin.close()
+    for task in tasks:
+        assert_ends_well(task)
+    site.prata("scan")
+    site.assert_as_if_undisturbed()
+
+
 def test_two_ingests_at_once_land_each_file_once(site):
     with locked(site.project, named_entity(site.project, "fin.contas")):
         assert "--lock-timeout" in site.prata("ingest", "--lock-timeout", 0, expect=3).text

@@ -2,6 +2,7 @@
 
 import pytest
 
+from prata import api
 from support.project import ScratchProject
 
 KEYED = {
@@ -116,6 +117,16 @@ def test_a_wrong_call_changes_nothing(repaired, arguments, cause):
     assert cause in repaired.prata(*arguments, "--reason", "x", expect=2).text
     assert repaired.batches("*") == before
     assert repaired.value("select count(*) from control.reprocess_requests") == 0
+
+
+def test_the_api_requests_verifies_and_refuses_as_the_commands_do(repaired):
+    project = repaired.project
+    with pytest.raises(api.UsageError, match="Choose one"):
+        api.reprocess(project, "fin.whole", "why")
+    repair = api.reprocess(project, "fin.whole", "why", rebuild=True)
+    assert (repair.exit_status, repair.run.entities[0].work.batches) == (api.ExitStatus.DONE, 3)
+    assert [(each.entity, each.differences) for each in api.verify(project, ["fin.whole"])] == [("fin.whole", ())]
+    assert [gate.entity for gate in api.scan(project, ["fin.whole"]).gates] == ["fin.whole"]
 
 
 def test_a_full_refresh_keeps_the_control_history(repaired):
