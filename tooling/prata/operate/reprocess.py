@@ -73,7 +73,7 @@ def discard(
         run = build_and_scan(project, entities, [entity], regenerated=regenerated)
     # Held batches are discarded one by one, so those that remain are no failure of this call.
     failed = any(node.failed and not node.name.startswith("prata_no_held_batch") for node in run.nodes)
-    return Repair(note, run, ExitStatus.NEEDS_A_PERSON if failed else ExitStatus.DONE)
+    return Repair(note, run, ExitStatus.NEEDS_A_PERSON if failed else run.scan.exit_status)
 
 
 def _check_name(project: Project, entity: Entity) -> None:
