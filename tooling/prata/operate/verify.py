@@ -1,19 +1,24 @@
 """`prata verify`: rebuilds aside, and names whatever differs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from prata.bronze.results import worst_status
 from prata.contract.model import Entity, is_pii
 from prata.dbt.macros import Macros, open_macros
 from prata.engines.base import QueryError
+from prata.engines.connect import open_warehouse
 from prata.generate.model_rules import model_rules
 from prata.generate.rules import transformation_version
 from prata.project import Project
 from prata.quality.privacy import without_values
+from prata.serve.destinations import check_destinations
+from prata.serve.rows import BOOKKEEPING
+from prata.serve.sending import Problem, compare_destinations
+from prata.support.errors import ExitStatus
 from prata.support.plurals import counted
 
-BOOKKEEPING = ("_metadata_is_reprocess", "_metadata_processed_at")
 _JUDGED = (
     "outcome",
     "reason",
@@ -34,11 +39,24 @@ class Verification:
     """Landed since the last build, and left out of the rebuild."""
     is_bronze_at_fault: bool = False
     """Then `differences` names the damage, and a rebuild would destroy the one good copy."""
+    destinations: tuple[Problem, ...] = ()
+    """Those that differ from the serving copy, or are out of reach."""
+
+    @property
+    def exit_status(self) -> ExitStatus:
+        own = ExitStatus.NEEDS_A_PERSON if self.differences else ExitStatus.DONE
+        return worst_status([own, *(problem.status for problem in self.destinations)])
 
 
 def verify_entities(project: Project, entities: Sequence[Entity]) -> tuple[Verification, ...]:
+    check_destinations(project)
     with open_macros(project) as macros:
-        return tuple(_verify(project, macros, entity) for entity in entities if entity.rules)
+        results = tuple(_verify(project, macros, entity) for entity in entities if entity.rules)
+    if not project.target_settings.serve_to:
+        return results
+    with open_warehouse(project, read_only=True) as warehouse:
+        compared = compare_destinations(project, warehouse, entities)
+    return tuple(replace(each, destinations=compared.get(each.entity, ())) for each in results)
 
 
 def _verify(project: Project, macros: Macros, entity: Entity) -> Verification:
