@@ -15,7 +15,6 @@ from prata.serve.folder import WAY_OUT, FolderDestination, verdicts_in, verdicts
 from prata.serve.rows import BATCH_ROWS
 from prata.serve.served import Served
 from prata.support.whole_files import move
-from prata.support.whole_files import move
 
 FILE = "data.parquet"
 _MARK, _LENGTH, _DRAFT = b"prata", b"prata.length", ".prata-"
