@@ -9,13 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import contracts, drafts, formats, loads, overhead
+from benchmarks import contracts, drafts, formats, loads, overhead, serving
 from benchmarks.measure import Stopwatch
 
 GROUPS = {
     "large": loads.large,
     "small": loads.small,
     "postgres": loads.postgres,
+    "serving": serving.to_postgres,
     "idle": overhead.idle,
     "batches": overhead.old_batches,
     "rules": contracts.rules,
@@ -59,6 +60,9 @@ COMPARISONS = (
     Comparison("one new tiny file beside {batches} old batches", "beside many", "beside one", 1.3),
     Comparison("the same in CPU-seconds", "beside many", "beside one", 1.3, cpu=True),
     Comparison("{small} rows from PostgreSQL to Bronze", "from PostgreSQL", "dlt from PostgreSQL", 1),
+    Comparison("{small} rows served to PostgreSQL", "to PostgreSQL", "dlt to PostgreSQL", 1),
+    Comparison("then a change of 1 %", "to PostgreSQL 1 %", "dlt to PostgreSQL", 0.2),
+    Comparison("the same against prata's own first time", "to PostgreSQL 1 %", "to PostgreSQL"),
     Comparison("{small} fixed-width records to Bronze", "land fixed", "land csv", 2),
     Comparison("the same with `record_types` and a trailer", "land record_types", "land csv", 2),
     Comparison("{invoices} invoices in a folder", "invoices", "one zip", 3),
@@ -109,7 +113,7 @@ def main() -> None:
             for group in options.only:
                 GROUPS[group](setup)
     print_table(setup)
-    libraries = ["duckdb", "dbt-core", *(["dlt"] if {"large", "postgres"} & set(options.only) else [])]
+    libraries = ["duckdb", "dbt-core", *(["dlt"] if {"large", "postgres", "serving"} & set(options.only) else [])]
     versions = ", ".join(f"{name} {version(name)}" for name in libraries)
     machine = f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
     print(f"\n{options.runs} run(s) each; {machine}, {versions}")
