@@ -27,7 +27,7 @@
       {% do timing.append({'name': step.name, 'started_at': step.started_at.isoformat() ~ 'Z', 'completed_at': step.completed_at.isoformat() ~ 'Z'}) %}
     {% endfor %}
     {% do outcomes.append({
-      'unique_id': result.node.unique_id, 'status': result.status.value, 'timing': timing, 'execution_time': result.execution_time,
+      'unique_id': result.node.unique_id, 'status': result.status | string, 'timing': timing, 'execution_time': result.execution_time,
       'failures': result.failures, 'message': prata_error_without_values(result.message or '') if result.status == 'error' else none,
     }) %}
   {% endfor %}
@@ -52,13 +52,13 @@
       {% set config, is_bronze = node.config, kind == 'sources' and node.source_name.startswith('bronze_') %}
       {% set entry = {
         'config': {'materialized': config.get('materialized'), 'schema': config.get('schema'), 'alias': config.get('alias')},
-        'depends_on': {'nodes': node.depends_on.nodes if kind == 'nodes' else []},
+        'depends_on': {'nodes': (node.depends_on or {}).get('nodes', [])},
         'test_metadata': {'name': node.test_metadata.name} if node.test_metadata else none,
         'meta': {}, 'columns': {},
       } %}
       {% for name in names if name in node %}{% do entry.update({name: node[name]}) %}{% endfor %}
       {% set metas = [] if is_bronze else [(entry.meta, node.meta), (entry.meta, config.meta)] %}
-      {% for name, column in node.columns.items() if not is_bronze and config.materialized != 'prata_silver' %}
+      {% for name, column in (node.columns or {}).items() if not is_bronze and config.materialized != 'prata_silver' %}
         {% do entry.columns.update({name: {'meta': {} }}) %}
         {% do metas.extend([(entry.columns[name].meta, column.meta), (entry.columns[name].meta, (column.config or {}).meta)]) %}
       {% endfor %}
