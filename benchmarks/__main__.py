@@ -9,12 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import contracts, drafts, formats, loads, overhead, serving
+from benchmarks import contracts, drafts, erasure, formats, loads, overhead, serving
 from benchmarks.measure import Stopwatch
 
 GROUPS = {
     "large": loads.large,
     "small": loads.small,
+    "erasure": erasure.erasure,
     "postgres": loads.postgres,
     "serving": serving.to_postgres,
     "idle": overhead.idle,
@@ -46,6 +47,8 @@ COMPARISONS = (
     Comparison("the same with `scd2`", "scd2", "baseline", 1.75),
     Comparison("then a batch of 1 %, `merge`", "merge 1 %", "baseline", 0.25),
     Comparison("then a batch of 1 %, `scd2`", "scd2 1 %", "baseline", 0.25),
+    Comparison("erasing one person among {large} rows", "erase one", "first load", 1),
+    Comparison("erasing a thousand", "erase a thousand", "erase one", 2),
     Comparison("dlt, on a smaller job", "dlt", "baseline"),
     Comparison("{large} rows against {small}", "merge", "small merge", 11),
     Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),

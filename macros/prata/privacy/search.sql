@@ -8,6 +8,7 @@
   {% set folders = prata_batches(entity, 'true', 'batch_id, origin, files, layout, has_typed_cells, decisions, fault, record_count as records,'
     ~ ' has_layout and files is not null as is_readable') %}
   {% set layouts = prata_fetch_map('select batch_id, layout from ' ~ entity.manifests) %}
+  {% do entity.pop('read') %}
   {% do return(dict(entity, folders=folders, layout_of=layouts)) %}
 {% endmacro %}
 

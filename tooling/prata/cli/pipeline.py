@@ -13,6 +13,7 @@ from prata.support.plurals import counted
 
 if TYPE_CHECKING:
     from prata.operate.run import EntityOutcome, RunResult
+    from prata.privacy.purge import Purged
     from prata.project import Project
 
 NO_CONTRACTS = "There are no contracts yet. `prata infer FILE --write Domain_Source` drafts one."
@@ -39,7 +40,7 @@ def run(project: "Project", selection: tuple[str, ...], no_generate: bool, verbo
 
 def print_summary(result: "RunResult") -> None:
     """What needs attention first, and last one line for each entity."""
-    for warning in (*result.scan.warnings, *(result.purged.unfinished if result.purged else ())):
+    for warning in (*result.scan.warnings, *(_of_purge(result.purged) if result.purged else ())):
         complain(warning, "yellow")
     for copy in result.scan.sending.changed:
         say(f"served {copy}")
@@ -71,6 +72,10 @@ def print_summary(result: "RunResult") -> None:
         say(f"{'FAIL' if is_bad else 'ok':4}  {name:{width}}  {_line(outcome)}", "red" if is_bad else None)
 
 
+def _of_purge(purged: "Purged") -> list[str]:
+    return [*purged.unfinished, *(f"Not reached by the erasure: {sentence}" for sentence in purged.not_reached)]
+
+
 def _dbt_trouble(result: "RunResult") -> Iterator[str]:
     """Less what the entities' own problems already say."""
     explained = {outcome.status.entity.replace(".", "__") for outcome in result.entities if outcome.status.problems}
@@ -97,6 +102,8 @@ def _line(outcome: "EntityOutcome") -> str:
     done = "nothing loaded" if status.problems else "nothing new"
     if work.batches:
         parts = f"{work.silver:,} accepted, {work.duplicate:,} duplicate, {work.quarantine:,} quarantined"
+        if erased := work.bronze - work.silver - work.duplicate - work.quarantine:
+            parts += f", {erased:,} erased"
         done = f"{counted(work.batches, 'batch', 'batches')}, {counted(work.bronze, 'record')}: {parts}"
     held = [f"{counted(status.held_batches, 'batch', 'batches')} held"] if status.held_batches else []
     verdict = [status.verdict] if status.verdict else []

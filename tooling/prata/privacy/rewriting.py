@@ -3,7 +3,8 @@
 import hashlib
 import json
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from prata.bronze.writer import described
 from prata.contract.model import DatabaseSource, Entity, is_pii
 from prata.generate.rules import transformation_version
 from prata.privacy.search import Found, Search
+from prata.project import Project
 
 _NUMBER = "_metadata_row_number"
 _COPIES = ("_quarantine_record_original", "_quarantine_record_normalizado_parcial")
@@ -65,6 +67,29 @@ class Cut:
         """How many records each value's hash accounts for."""
         counts = Counter({each["values"]: each["counts"] for each in self.gone["cause"].value_counts().to_pylist()})
         return counts + Counter(row["cause"] for row in self.blanked if not row["is_blanked"])
+
+
+def decisions_on_nothing(
+    project: Project, entity: Entity, manifests: Sequence[Manifest], among: Collection[str]
+) -> dict[str, Cut]:
+    """Rows of these decisions whose record is erased: they were restored, or taken before quarantine had followed."""
+
+    def numbers(batch_id: str) -> pa.ChunkedArray:
+        chunks = []
+        for part in store.parts(project, entity, batch_id):
+            with suppress(ValueError), store.open_part(part) as stream:
+                chunks += pq.read_table(stream, columns=[_NUMBER])[0].chunks
+        return pa.chunked_array(chunks, pa.int64())
+
+    cut = {item.batch_id: item for item in manifests if item.kind == "data" and item.erased.get("records")}
+    cuts = {}
+    for decision in (item for item in manifests if item.kind != "data" and item.batch_id in among):
+        if batch := cut.get(decision.parent_batch_id or ""):
+            decided, present = numbers(decision.batch_id), numbers(batch.batch_id)
+            gone = [number for number in decided.filter(pc.invert(pc.is_in(decided, present))).to_pylist() if number]
+            if gone and len(present) + batch.erased["records"] == batch.record_count:
+                cuts[decision.batch_id] = Cut.of_rows(gone)
+    return cuts
 
 
 class Rewriting:

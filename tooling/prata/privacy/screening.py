@@ -62,6 +62,7 @@ def with_problems(
 
 def _screen(session: "Session", entity: Entity, erasures: Erasures) -> list[str]:
     from prata.privacy.people import erase_people
+    from prata.privacy.rewriting import Rewriting, decisions_on_nothing
     from prata.privacy.search import Search
 
     project, damage = session.project, {}
@@ -72,7 +73,11 @@ def _screen(session: "Session", entity: Entity, erasures: Erasures) -> list[str]
             continue
         key = erasures.key(f"{entity.id} has had people erased, so checking its batches") if kind == "erasure" else None
         project.progress(f"{entity.id}: searching Bronze for what {'was erased' if key else 'has expired'}")
-        search, manifests = Search(session, entity), store.read_manifests(project, entity)
+        manifests = store.read_manifests(project, entity)
+        if cuts := decisions_on_nothing(project, entity, manifests, stale):
+            Rewriting(Search(session, entity), entity, manifests, None).carry_out(cuts, takes_whole_keys=False)
+            manifests = store.read_manifests(project, entity)
+        search = Search(session, entity)
         among = {
             *stale,
             *(item.parent_batch_id or "" for item in manifests if item.kind != "data" and item.batch_id in stale),
@@ -82,7 +87,7 @@ def _screen(session: "Session", entity: Entity, erasures: Erasures) -> list[str]
         else:
             expire_records(search, entity, manifests, erasures, among, _settled(manifests, among))
         damage |= {name: text for name, text in search.damage.items() if name in among}
-    checks.save()
+    checks.save(erasures)
     return [
         f"A batch of {entity.id} cannot be searched for what is erased or expired: {text}" for text in damage.values()
     ]
@@ -106,21 +111,21 @@ class _Checks:
     """The note of which batches were checked, as what files, under what terms. Losing it costs only a search."""
 
     def __init__(self, project: Project, entity: Entity, erasures: Erasures) -> None:
-        self._project, self._entity, self._terms = project, entity, _terms(entity, erasures)
+        self._project, self._entity = project, entity
         self.stale: dict[str, set[str]] = {}
         """For erasure and for expiry, where there are requests: the batches and decisions to check."""
-        if not self._terms:
+        if not (all_terms := _terms(entity, erasures)):
             return
         note = {}
         with suppress(OSError, TypeError, ValueError):
             note = dict(json.loads(store.read_note(project, entity, _SCREENED_FILE) or b"{}"))
         signatures = self._signatures()
-        for kind, terms in self._terms.items():
+        for kind, terms in all_terms.items():
             checked = note.get("batches", {}) if note.get(kind) == terms else {}
             self.stale[kind] = {name for name, signature in signatures.items() if checked.get(name) != signature}
 
-    def save(self) -> None:
-        note = self._terms | {"batches": self._signatures()}
+    def save(self, erasures: Erasures) -> None:
+        note = _terms(self._entity, erasures) | {"batches": self._signatures()}
         store.write_note(self._project, self._entity, _SCREENED_FILE, json.dumps(note).encode())
 
     def _signatures(self) -> dict[str, str]:
@@ -137,10 +142,11 @@ def _terms(entity: Entity, erasures: Erasures) -> dict[str, str]:
         return {}
     rules = macro_rules(entity)
     if requests:
+        listed = [*requests, *(entry for entry in erasures.findings(entity.bronze_folder) if entry.keys)]
         subjects = {column.name: column.subject for column in entity.columns if column.subject}
         read = [column for column in rules["columns"] if column["name"] in subjects or column.get("key")]
         personal = [column.name for column in entity.columns if is_pii(column.tags) and entity.on_erase == "blank"]
-        terms["erasure"] = _digest([[entry.id for entry in requests], subjects, read, rules.get("reading"), personal])
+        terms["erasure"] = _digest([[entry.id for entry in listed], subjects, read, rules.get("reading"), personal])
     if expiry:
         terms["expiry"] = _digest([expiry[0].id, expiry[1]])
     return terms
