@@ -9,7 +9,7 @@ import yaml
 from benchmarks.loads import HERE, Setup
 from benchmarks.measure import agree
 
-_TOTALS = "select count(*), sum(valor_limite), sum(quantidade_pedidos), max(data_atualizacao) from {}"
+_TOTALS = "select count(*), sum(valor_limite), sum(quantidade_pedidos), count(email) from {}"
 
 
 def to_postgres(setup: Setup) -> None:
