@@ -95,6 +95,8 @@ def test_before_the_build_nothing_takes_one_entity_for_another(first, tmp_path):
     assert "fin.clientes is still called fin.t" in project.prata("status").stdout
     assert list(leftovers(project)) == ["fin.gone"]
     project.prata("verify")
+    project.prata("scan", "fin.b")
+    assert project.value("select count(*) from meta.calidad where activo = 'fin.t' and control = 'red'") == 1
     for command in (
         ("drop", "fin.t", "--reason", "x"),
         ("reprocess", "fin.a", "--all", "--reason", "x"),
@@ -172,7 +174,7 @@ def test_a_target_that_missed_a_rename_catches_up(first, later, tmp_path):
 
 def test_an_erasure_reaches_an_old_name_and_names_what_no_contract_has(renamed, tmp_path):
     project = copy_of(renamed, tmp_path)
-    project.env["PRATA_ERASURE_KEY"] = "a key that is long enough for the tests"
+    project.env["PRATA_PRIVACY_KEY"] = "a key that is long enough for the tests"
     project.contract(RENAMED | {"clientes": RENAMED["clientes"] | {"columns": {"id": {"subject": "cliente"}}}})
     said = project.prata("erase", "cliente", "4", "--reason", "asked").stdout
     assert "fin.gone is in no contract" in said

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from prata.contract.model import Entity
+from prata.control.names import StoredNames
+from prata.control.tables import Control
 from prata.engines.base import Warehouse
 from prata.quality.manifest import ENTITY_KIND, SILVER_LAYER, DbtManifest
 from prata.quality.meta import read_rows, store_if_changed
@@ -46,6 +48,9 @@ def store_entities(warehouse: Warehouse, entities: Sequence[Entity]) -> None:
     before = {row["activo"]: row for row in read_rows(warehouse, "meta.activos")}
     silver = {entity.id: entity for entity in entities if entity.rules}
     gone = {name for name, row in before.items() if row["tipo"] == ENTITY_KIND} - silver.keys()
+    if gone:  # One whose rename waits for a build keeps its results until then.
+        stored = StoredNames(Control(warehouse)).by_first_name
+        gone -= {stored.get(entity.origin.id) for entity in silver.values()}
     assets = {name: row for name, row in before.items() if name not in gone}
     for name, entity in silver.items():
         assets[name] = {
