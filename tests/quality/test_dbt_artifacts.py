@@ -26,6 +26,13 @@ models:
       - {name: one, data_tests: [{unique: {config: {severity: warn}}}]}
   - name: after
     columns: [{name: n, data_tests: [not_null]}]
+groups: [{name: team, owner: {email: team@example.com}}]
+seeds: [{name: codes, config: {group: team}}]
+snapshots: [{name: snap, relation: "ref('codes')", config: {unique_key: code, strategy: check, check_cols: all}}]
+sources: [{name: other, tables: [{name: far, columns: [{name: a, config: {meta: {unit: kg}}}]}]}]
+exposures: [{name: board, type: dashboard, owner: {name: BI}, depends_on: ["ref('dim')"]}]
+unit_tests:
+  - {name: same, model: bare, given: [{input: "ref('dim')", rows: [{id: 1}]}], expect: {rows: [{id: 1}]}}
 """
 VERDICT_QUERY = """
 select a.activo, a.capa, count(c.control), count(c.control) filter (c.estado <> 'pass')
@@ -56,6 +63,8 @@ def lake(tmp_path_factory):
         )
         lake.write("models/tries/after.sql", "select * from {{ ref('broken') }}")
         lake.write("models/marts/schema.yml", PROPERTIES)
+        lake.write("seeds/codes.csv", "code\n1\n")
+        lake.write("analyses/look.sql", "select 1")
         lake.write("checks/mine.yml", "checks for dim: [row_count = 2]\nchecks for bronze.fin_erp.t: [row_count = 2]\n")
         lake.first_run = run_pipeline(lake.project, lake.entities)
         yield lake
@@ -80,7 +89,9 @@ def test_models_are_assets_with_their_results_owners_and_lineage(lake):
         ("main.after", "tries", 1, 1),
         ("main.bare", "marts", 0, 0),
         ("main.broken", "tries", 1, 1),
+        ("main.codes", "seeds", 0, 0),
         ("main.dim", "marts", 2, 1),
+        ("main.snap", "marts", 0, 0),
     ]
     assert sorted(
         lake.sql("select columna, estado, fallos, dimension, responsable from meta.calidad where activo = 'main.dim'"),
@@ -97,7 +108,7 @@ def test_models_are_assets_with_their_results_owners_and_lineage(lake):
     )
     assert lake.verdict() == ("apto", True)
     with open_warehouse(lake.project, read_only=True) as warehouse:
-        assert unwatched_tables(warehouse) == ("main.bare",)
+        assert unwatched_tables(warehouse) == ("main.bare", "main.codes", "main.snap")
         assert entities_with_current_green_tests(warehouse) == {"fin.t"}
 
 
@@ -146,6 +157,7 @@ def inventory(lake):
 
 
 def test_the_hook_records_the_graph_that_the_manifest_has(lake):
+    assert lake.sql("select count(*) from control.dbt_runs") == [(1,)]
     recorded, results = inventory(lake), sorted(lake.sql(VERDICT_QUERY))
     assert ("main.dim", None, "since", "2026-01-31") in recorded[1]
     lake.sql("delete from meta.activos; delete from meta.etiquetas; delete from meta.linaje")
@@ -184,7 +196,9 @@ def test_a_partial_build_mends_what_it_ran_and_a_removed_test_leaves(lake):
         "main.after": ("apto", True),
         "main.bare": ("sin vigilancia", False),
         "main.broken": ("sin vigilancia", False),
+        "main.codes": ("sin vigilancia", False),
         "main.dim": ("apto", True),
+        "main.snap": ("sin vigilancia", False),
     }
     assert [verdict.asset for verdict in lake.scan("t").verdicts] == ["fin.t", "main.bare", "main.dim"]
 
