@@ -47,7 +47,7 @@ class QuarantinedRecords:
         self.columns = entity.rules.columns
         self._decimal_mark = decimal_mark(entity.locale) if entity.locale else "."
         with open_macros(project) as macros:
-            self._sources: dict[str, dict[str, list[str]]] = macros.call(
+            self._sources: dict[str, dict[str, list[str] | str]] = macros.call(
                 "prata_column_sources", rules=model_rules(entity)
             )
         wanted = defaultdict(set)
@@ -69,7 +69,9 @@ class QuarantinedRecords:
 
     def sources(self, record: LandedRecord, column: Column) -> list[str]:
         """The batch's Bronze columns for it."""
-        return self._sources[record.manifest.batch_id].get(column.name, [])
+        found = self._sources[record.manifest.batch_id].get(column.name, [])
+        # Until `prata generate`, an upgraded project has the macros of 0.1.0, which give one name.
+        return [found] if isinstance(found, str) else found
 
     def shown(self, record: LandedRecord, column: Column) -> str:
         """Rival values stand side by side, so that keeping either is an edit."""

@@ -42,8 +42,8 @@ def explain_fault(entity: Entity, reason: str, name: str | None, stored: str, la
         return _of_rule(rules, name or "", stored)
     if reason == "transformation_error" and name is None:
         read = _read_by(rules, rules.delete_when or "")
-        problem = phrase("It cannot be told whether this record stands for a deletion.")
-        return Fault(problem, phrase("{columns} as the source usually sends it", columns=all_of(read)), read)
+        undecided = phrase("It cannot be told whether this record stands for a deletion.")
+        return Fault(undecided, phrase("{columns} as the source usually sends it", columns=all_of(read)), read)
     if column := next((each for each in rules.columns if each.name == name), None):
         is_placeholder = reason == "invalid_value" and (lacks_value or _can_only_lack_value(entity, column))
         problem = (
@@ -71,6 +71,7 @@ def _of_rule(rules: Rules, name: str, stored: str) -> Fault:
     rule = next((each for each in rules.business_rules if each.name == name), None)
     if rule is None:
         return _outdated(name)
+    problem: str
     if stored.endswith(" raised an error on this record."):
         problem = phrase("The rule “{rule}” cannot be worked out with these values.", rule=name)
     elif rule.message:
