@@ -1,14 +1,18 @@
-"""Waiting for a file lock. The system drops such a lock when its process dies, so none is ever left behind."""
+"""Waiting for a lock that goes when its process dies, so none is ever left behind."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from prata.project import Project
 from prata.support.errors import RetryableError
 
-if TYPE_CHECKING:
-    from filelock import BaseFileLock
+
+class Lock(Protocol):
+    def acquire(self, timeout: float | None = None) -> object:
+        """Raises filelock's Timeout."""
+
+    def release(self) -> None: ...
 
 
 class Busy(RetryableError):
@@ -20,7 +24,7 @@ def gave_up(waiting_for: str) -> Busy:
 
 
 @contextmanager
-def holding(project: Project, lock: "BaseFileLock", waiting_for: str) -> Iterator[None]:
+def holding(project: Project, lock: Lock, waiting_for: str) -> Iterator[None]:
     """`waiting_for` completes "waiting for ...", which is said if the lock is taken."""
     from filelock import Timeout
 

@@ -1,6 +1,7 @@
-"""One run at a time for each target."""
+"""One run at a time for each target: in this folder, and on any machine if a DuckLake's catalog is in PostgreSQL."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 
 from filelock import FileLock
 
@@ -9,7 +10,17 @@ from prata.locking import holding
 from prata.project import Project
 
 
-def run_lock(project: Project) -> AbstractContextManager[None]:
+@contextmanager
+def run_lock(project: Project) -> Iterator[None]:
     path = project.root / "warehouse" / f".{snake_case(project.target)}.lock"
     path.parent.mkdir(exist_ok=True)
-    return holding(project, FileLock(path), f"another prata run on target `{project.target}` to end")
+    waiting_for = f"another prata run on target `{project.target}` to end"
+    with holding(project, FileLock(path), waiting_for), ExitStack() as held:
+        if project.connection.get("attach"):
+            from prata.engines.duckdb.catalog_lock import catalog_lock
+            from prata.engines.duckdb.ducklake import lake_of
+
+            lake = lake_of(project.connection)
+            if lock := lake and catalog_lock(lake, project.connection.get("secrets") or (), "run"):
+                held.enter_context(holding(project, lock, waiting_for))
+        yield

@@ -15,6 +15,7 @@ from prata.project import Project
 from prata.quality.meta import default_max_age, store_if_changed
 from prata.support import clock
 from prata.support.language import phrase, plural
+from prata.support.object_storage import StorageDown, StorageRefused
 
 _MOST_CAUSES = 5
 
@@ -51,9 +52,12 @@ def find_pending(project: Project, warehouse: Warehouse, entities: Sequence[Enti
     found = []
     for entity in entities:
         found += [Pending(entity.id, None, each.cause, each.since) for each in read_unlanded(project, entity)]
-        if entity.rules and (untaken := set(store.batch_ids(project, entity)).difference(taken.get(entity.id, ()))):
-            found += _waiting(project, entity, untaken)
-    return found
+        try:
+            if entity.rules and (untaken := set(store.batch_ids(project, entity)).difference(taken.get(entity.id, ()))):
+                found += _waiting(project, entity, untaken)
+        except (StorageDown, StorageRefused) as error:  # Nothing tells what is missing, so the gate closes.
+            found.append(Pending(entity.id, None, str(error), None))
+    return list(dict.fromkeys(found))
 
 
 def _waiting(project: Project, entity: Entity, untaken: set[str]) -> Iterator[Pending]:

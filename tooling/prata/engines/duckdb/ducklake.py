@@ -1,29 +1,40 @@
 """Silver in a DuckLake: one writer at a time, and any number of readers beside it."""
 
 import os
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 import duckdb
-from filelock import BaseFileLock, FileLock
+from filelock import FileLock
 
+from prata.engines.base import Table
 from prata.engines.duckdb import profile
+from prata.engines.duckdb.catalog_lock import POSTGRES, CatalogLock, catalog_failure, catalog_lock
 from prata.engines.duckdb.database import DuckWarehouse
-from prata.locking import holding
+from prata.locking import Lock, holding
 from prata.project import Project
 from prata.support.errors import DataError, UsageError
 
 EXTENSION_SETTING = "PRATA_DUCKLAKE_EXTENSION"
 _SCHEME = "ducklake:"
 _SQLITE = "ducklake:sqlite:"
+_CATALOG_EXTENSIONS = {_SQLITE: "sqlite_scanner", POSTGRES: "postgres_scanner"}
+_COMMIT = re.compile(r"(?i)\bcommit[\s;]*\Z")
 
 
 class LakeWarehouse(DuckWarehouse):
-    def __init__(self, connection: duckdb.DuckDBPyConnection, unapplied: Sequence[str], held: ExitStack) -> None:
+    def __init__(
+        self, connection: duckdb.DuckDBPyConnection, unapplied: Sequence[str], held: ExitStack, lock: Lock | None
+    ) -> None:
+        self._held, self._lock = held, lock
         super().__init__(connection, unapplied)
-        self._held = held
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> Table:
+        check_before_commit(self._lock, sql)
+        return super().query(sql, parameters)
 
     def close(self) -> None:
         with self._held:
@@ -39,7 +50,7 @@ def lake_of(connection: Mapping[str, Any]) -> Mapping[str, Any] | None:
 def load_extensions(connection: duckdb.DuckDBPyConnection, lake_path: str) -> None:
     """From the files that the setting lists; what is still missing, DuckDB finds or downloads."""
     files = [file for file in os.environ.get(EXTENSION_SETTING, "").split(",") if file]
-    needed = ["ducklake", *(["sqlite_scanner"] if lake_path.startswith(_SQLITE) else [])]
+    needed = ["ducklake", *(name for start, name in _CATALOG_EXTENSIONS.items() if lake_path.startswith(start))]
     for extension in files + [name for name in needed if name not in {Path(file).stem for file in files}]:
         try:
             if extension in needed:
@@ -58,11 +69,18 @@ def catalog_file(root: Path, lake_path: str) -> Path | None:
     return root / Path(lake_path.removeprefix(_SQLITE)).expanduser() if lake_path.startswith(_SQLITE) else None
 
 
-def writer_lock(root: Path, lake_path: str) -> BaseFileLock:
-    """DuckLake would let two loads of one batch both commit. The system drops this lock when its process dies."""
-    path = (catalog_file(root, lake_path) or root / "warehouse" / "ducklake").with_suffix(".lock")
+def writer_lock(root: Path, lake: Mapping[str, Any], secrets: Sequence[Mapping[str, Any]]) -> Lock:
+    """DuckLake would let two loads of one batch both commit. Either kind of lock goes when its process dies."""
+    if lock := catalog_lock(lake, secrets, "writer"):
+        return lock
+    path = (catalog_file(root, lake["path"]) or root / "warehouse" / "ducklake").with_suffix(".lock")
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path.resolve(), is_singleton=True, thread_local=False)
+
+
+def check_before_commit(lock: Lock | None, sql: str) -> None:
+    if isinstance(lock, CatalogLock) and _COMMIT.search(sql[-100:]):
+        lock.check()
 
 
 def open_lake(project: Project, lake: Mapping[str, Any], read_only: bool) -> LakeWarehouse:
@@ -72,12 +90,12 @@ def open_lake(project: Project, lake: Mapping[str, Any], read_only: bool) -> Lak
         load_extensions(connection, lake["path"])
         unapplied = profile.apply_profile(connection, project)
         catalog = catalog_file(project.root, lake["path"])
-        if not read_only:
-            lock = writer_lock(project.root, lake["path"])
+        lock = None if read_only else writer_lock(project.root, lake, project.connection.get("secrets") or ())
+        if lock:
             held.enter_context(holding(project, lock, "another program to finish writing to the lake"))
         if not (read_only and catalog and not catalog.exists()):
             _attach(connection, project.root, lake, read_only)
-        return LakeWarehouse(connection, unapplied, held.pop_all())
+        return LakeWarehouse(connection, unapplied, held.pop_all(), lock)
 
 
 def _attach(connection: duckdb.DuckDBPyConnection, root: Path, lake: Mapping[str, Any], read_only: bool) -> None:
@@ -87,5 +105,9 @@ def _attach(connection: duckdb.DuckDBPyConnection, root: Path, lake: Mapping[str
         connection.execute(profile.attach_sql(lake, path, read_only))
         connection.execute(f"use {lake['alias']}")
     except duckdb.Error as error:
-        reason = f": {error}" if catalog else "."  # A server's address may hold a password.
+        if read_only and "creating a new DuckLake is explicitly disabled" in str(error):
+            return
+        if "Unable to connect to Postgres" in str(error):
+            raise catalog_failure(error) from None
+        reason = f": {error}" if catalog else f" ({type(error).__name__})."  # A server's address may hold a password.
         raise DataError(f"The DuckLake in profiles.yml cannot be opened{reason}") from None
