@@ -13,7 +13,7 @@
   {% set sql %}
     select current_setting('memory_limit') as memory_limit, staged + current_setting('threads') * (200e6 + 2e6 * {{ columns }}) as bound
     from (select sum(memory_usage_bytes) as staged from duckdb_memory() where tag = 'IN_MEMORY_TABLE')
-    where staged > 1e9 and bound < try(parse_formatted_bytes(memory_limit))
+    where staged > 1e9 and bound < try(parse_formatted_bytes(current_setting('memory_limit')))
   {% endset %}
   {% for found in (prata_fetch(sql) if target.threads == 1 else []) %}
     {% do graph.update({'prata_memory_limit': found.memory_limit}) %}
