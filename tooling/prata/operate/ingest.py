@@ -1,7 +1,7 @@
 """`prata ingest` on its own: no scan follows, so it takes its news of what could not land to `meta` itself."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from prata.bronze.ingest import ingest_entities
@@ -28,7 +28,7 @@ def ingest_alone(project: Project, entities: Sequence[Entity], selected: Sequenc
     _make_file_before_dbt(project)
     if before != [read_unlanded(project, entity) for entity in selected]:
         try:
-            _tell_meta(replace(project, lock_timeout=0), entities)
+            tell_meta(replace(project, lock_timeout=0), entities)
         except (PrataError, OSError):
             project.progress("the warehouse cannot be written now, so verdicts and alerts wait for the next scan")
     return results
@@ -44,7 +44,7 @@ def _make_file_before_dbt(project: Project) -> None:
                 open_file(replace(project, lock_timeout=0), read_only=False).close()
 
 
-def _tell_meta(project: Project, entities: Sequence[Entity]) -> None:
+def tell_meta(project: Project, entities: Sequence[Entity], has_run_lock: bool = False) -> None:
     from prata.engines.connect import open_warehouse
     from prata.operate.lock import run_lock
     from prata.quality.alerts import raise_alerts
@@ -56,7 +56,7 @@ def _tell_meta(project: Project, entities: Sequence[Entity]) -> None:
     with open_warehouse(project, read_only=True) as warehouse:
         if not has_meta(warehouse):
             return
-    with run_lock(project), open_warehouse(project) as warehouse:
+    with nullcontext() if has_run_lock else run_lock(project), open_warehouse(project) as warehouse:
         ensure_meta(project, warehouse)
         gaps = note_gaps(project, warehouse, entities)
         raise_alerts(warehouse, Inventory(project, warehouse, entities), {}, clock.now(), gaps, project.language)

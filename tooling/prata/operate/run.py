@@ -1,6 +1,7 @@
 """`prata run`: generate, ingest, build and scan, with one outcome for each entity."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from prata.bronze.ingest import ingest_entities
@@ -13,6 +14,7 @@ from prata.dbt.build import NodeResult, dbt_build
 from prata.engines.base import Warehouse
 from prata.engines.connect import open_warehouse
 from prata.generate.files import generate_files, has_own_nodes
+from prata.operate.ingest import tell_meta
 from prata.operate.lock import run_lock
 from prata.operate.status import EntityStatus, read_status
 from prata.privacy.purge import Purged
@@ -23,6 +25,7 @@ from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_
 from prata.quality.dbt_errors import without_personal_values
 from prata.quality.scan import ScanResult, scan_project
 from prata.support.errors import ExitStatus, PrataError, UsageError
+from prata.support.object_storage import StorageDown, StorageRefused
 
 _COUNTS = ("bronze", "silver", "duplicate", "quarantine")
 
@@ -70,7 +73,7 @@ def run_pipeline(
     show_dbt_log: bool = False,
 ) -> RunResult:
     """`entities` is all of them; `selected` None is the whole project, users' own models included."""
-    with run_lock(project):
+    with run_lock(project), _minding_the_store(project, entities):
         regenerated = prepare_files(project, entities, generate)
         chosen = entities if selected is None else selected
         earlier = screen(project, chosen)  # Or the files of a restored batch would not be recognised.
@@ -82,6 +85,17 @@ def run_pipeline(
             for problem in (problem for result in ingested for problem in result.problems):
                 project.progress(problem.message)
             raise
+
+
+@contextmanager
+def _minding_the_store(project: Project, entities: Sequence[Entity]) -> Iterator[None]:
+    """Without Bronze there will be no scan, and the verdicts must not stay green."""
+    try:
+        yield
+    except (StorageDown, StorageRefused):
+        with suppress(PrataError, OSError):
+            tell_meta(project, entities, has_run_lock=True)
+        raise
 
 
 def prepare_files(project: Project, entities: Sequence[Entity], generate: bool = True) -> bool:
