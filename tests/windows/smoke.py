@@ -41,7 +41,9 @@ def project(tmp_path_factory, share):
     (share / "in" / f"{NAME}.csv").write_bytes(f'id;nome;em\r\n1;"{NAME}";2026-07-10T11:00:00Z\r\n'.encode())
     with closing(sqlite3.connect(share / "erp.db")) as database:
         database.executescript("create table t as select 2 as id, 'b' as nome, null as em")
-    project.contract({"t": RULES | {"path": str(share / "in"), "serve": True}})
+    project.contract(
+        {"t": RULES | {"path": str(share / "in"), "serve": True, "columns": {"nome": {"subject": "nome"}}}}
+    )
     source = {"source_type": "relational", "source_system": {"name": "Db", "url": f"sqlite:///{share / 'erp.db'}"}}
     project.contract({"d": RULES | {"query": "select * from t"}}, "Fin_Db", **source)
     project.write("models/marts/nomes.sql", "select nome from {{ ref('fin__t') }}")
@@ -95,6 +97,12 @@ def test_work_in_temporary_folders_leaves_nothing_open(project):
     project.prata("infer", "data/novos/*.csv", "--write", "Rh_Planilhas")
     project.prata("plan")
     assert "rh.novos" in json.dumps(project.prata("status", "--format", "json").json())
+
+
+def test_an_erasure_replaces_the_files_that_held_the_person(project):
+    ScratchProject(project.root, {"PRATA_PRIVACY_KEY": "k" * 40}).prata("erase", "nome", NAME, "--reason", "asked")
+    assert project.rows("select id from fin.t") == []
+    assert NAME not in str(project.rows("select nome from bronze.fin_erp.t"))
 
 
 def test_the_example_runs_from_a_share(share):

@@ -81,10 +81,10 @@ class FolderStore(EntityStore):
     def lend(self, target: Path) -> None:
         source = self.folder.absolute()
         for batch_id in self.batch_ids():
-            try:
-                (target / batch_id).symlink_to(source / batch_id, target_is_directory=True)
-            except OSError:  # Windows lets few users make links.
+            if os.name == "nt":  # Few users may make links there, and none that leads to a share is sure to work.
                 shutil.copytree(source / batch_id, target / batch_id)
+            else:
+                (target / batch_id).symlink_to(source / batch_id, target_is_directory=True)
 
     def scratch(self, project: Project) -> Path:
         return self.folder / STAGING_FOLDER

@@ -84,8 +84,8 @@ def _wait_for_metastore(project: Project, url: str) -> None:
 
 
 def _is_locked(path: Path) -> bool:
-    try:
-        with path.open("r+b") as file:
+    with contextlib.suppress(OSError), path.open("r+b") as file:
+        try:
             if sys.platform == "win32":
                 import msvcrt
 
@@ -95,8 +95,8 @@ def _is_locked(path: Path) -> bool:
                 import fcntl
 
                 fcntl.lockf(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, PermissionError if sys.platform == "win32" else BlockingIOError)
+        except OSError as error:
+            return sys.platform == "win32" or isinstance(error, BlockingIOError)
     return False
 
 
