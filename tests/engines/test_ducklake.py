@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 
+from support.copies import CPF, TRACES, copy_a_person
 from support.parity import ENTITIES, LOADS, before_each_statement, build_models, load_dirty_batches, state
 from support.project import ScratchProject
+from support.residue import holders
 
 pytestmark = pytest.mark.engines
 ON_THE_LAKE = {"PRATA_TARGET": "ducklake"}
@@ -81,3 +83,12 @@ def test_a_project_can_be_moved(lake, tmp_path):
 def test_an_extension_that_cannot_be_loaded_is_explained(tmp_path):
     lake = ScratchProject.init(tmp_path, env=ON_THE_LAKE | {"PRATA_DUCKLAKE_EXTENSION": os.fspath(tmp_path / "no.ext")})
     assert "PRATA_DUCKLAKE_EXTENSION" in lake.prata("query", "select 1", expect=2).text
+
+
+def test_an_erasure_leaves_no_byte_in_the_files_or_the_catalog(tmp_path):
+    lake = copy_a_person(tmp_path, "ducklake")
+    assert {"warehouse/ducklake/catalog.sqlite", "logs/dbt.log"} <= set(holders(lake.root, *TRACES))
+    lake.prata("erase", "cpf", CPF, "--reason", "asked")
+    assert holders(lake.root, *TRACES) == []
+    counts = [lake.value(f"select count(*) from {name}") for name in ("fin.clients", "serving.fin__clients", "past")]
+    assert counts == [21, 20, 21]

@@ -1,5 +1,6 @@
 """One project, so that Spark starts once."""
 
+import hmac
 import itertools
 import sys
 import unicodedata
@@ -11,9 +12,12 @@ from prata.dbt.macros import open_macros
 from prata.engines.connect import open_warehouse
 from prata.generate.rules import with_spark_sql
 from prata.support.errors import PrataError
+from prata.support.privacy_key import privacy_key
 from support import user_sql
-from support.parity import ENTITIES, load_dirty_batches, state
+from support.copies import CLIENTS, CPF, KEY, TRACES
+from support.parity import ENTITIES, build_models, load_dirty_batches, state
 from support.project import ScratchProject
+from support.residue import holders
 
 pytestmark = pytest.mark.engines
 
@@ -103,6 +107,28 @@ def test_nfc_is_pythons(spark, twin):
         ((composed,),) = (row.values() for row in macros.fetch(f"select {macros.call('prata_nfc', sql=text)} as t"))
     assert len(wanted) > 1000
     assert dict(zip(wanted, composed.split(" "), strict=True)) == wanted
+
+
+def test_a_small_batch_rewrites_no_file_and_an_erasure_leaves_no_byte(spark, monkeypatch):
+    monkeypatch.setenv(*next(iter(KEY.items())))
+    masks = {"cpf": {"subject": "cpf", "mask": "***.###.###-**"}, "nota": {"mask": "hash"}}
+    spark.contract({"clients": CLIENTS | {"checks": [], "columns": CLIENTS["columns"] | masks}}, "Crm_Erp")
+    header, others = "id;cpf;nome;nota;n", [f"{n};11144477735;Rui;é;1" for n in range(2, 101)]
+    spark.deliver("clients", header, f"1;{CPF};Zuleica;zz-her-note;1", f"1;{CPF};Zuleica;;x", *others)
+    spark.prata("run", "crm")
+    spark.deliver("clients", header, "2;11144477735;Rui;é;2")
+    spark.prata("ingest", "crm")
+    build_models(spark, "crm__clients")
+    summary = spark.value("select summary from crm.clients.snapshots order by committed_at desc limit 1")
+    written = {name: summary.get(name) for name in ("added-records", "added-position-deletes", "deleted-data-files")}
+    assert written == {"added-records": "1", "added-position-deletes": "1", "deleted-data-files": None}
+
+    assert {name.rpartition(".")[2] for name in holders(spark.root, *TRACES)} >= {"parquet", "avro"}
+    spark.prata("erase", "cpf", CPF, "--reason", "asked")
+    assert holders(spark.root, *TRACES) == []
+    hashed = hmac.new(privacy_key("mask", ""), "é".encode(), "sha256").hexdigest()
+    served = spark.rows("select cpf, nota, count(*), sum(n) from serving.crm__clients group by 1, 2")
+    assert served == [("***.444.777-**", hashed, 99, 100)]
 
 
 @pytest.mark.parametrize(

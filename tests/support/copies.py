@@ -29,7 +29,7 @@ _FILES = {
     "models/marts/unrelated.sql": "{{ config(materialized='incremental') }} select 1 as n",
     "models/marts/compiled.sql": "select '{{ run_query('select max(nome) from fin.clients')[0][0] if execute }}'"
     f" as nome from {_REF}",
-    "tests/listed.sql": "{{ config(store_failures=true, fail_calc='0') }} select nome from " + _REF,
+    "tests/listed.sql": "{{ config(store_failures=true, fail_calc='0 * count(*)') }} select nome from " + _REF,
     "tests/fails_at_last.sql": "select 1 from {{ ref('growing') }} where n < 0",
     "snapshots/past.sql": "{% snapshot past %}{{ config(unique_key='id', strategy='check', check_cols=['nome']) }}"
     f" select * from {_REF} {{% endsnapshot %}}",

@@ -31,7 +31,7 @@ def maintain(project: "Project", keep: str | None, output_format: str) -> None:
         f" {counted(done.snapshots_expired, 'snapshot')} expired."
     )
     for place in done.passed_over:
-        complain(f"Not reached: {place}.", "yellow")
+        complain(f"Not reached: {place}", "yellow")
 
 
 COMMANDS = [maintain]

@@ -74,9 +74,10 @@ class Downstream:
                 continue
             sources = [entity for entity in self._touched if _tables_of(entity) & self._ancestors[table]]
             erased = [erase_from_copy(self._project, warehouse, entity, table) for entity in sources]
-            what = "a dbt snapshot" if node["resource_type"] == "snapshot" else "which has `full_refresh: false`"
+            is_snapshot = node["resource_type"] == "snapshot"
+            what = f"The dbt snapshot {table}" if is_snapshot else f"The model {table}, which has `full_refresh: false`"
             rest = "Its copies of deleted records are gone; clear any other trace" if any(erased) else "Clear the rows"
-            yield f"{table}, {what}. {rest} yourself, rebuild what reads it, and run `prata maintain --keep 0s`"
+            yield f"{what}. {rest} yourself, rebuild what reads it, and run `prata maintain --keep 0s`."
 
     def rebuild(self) -> tuple[list[str], list[str]]:
         """Returns the tables that were rebuilt, and a sentence for each that could not be."""
@@ -92,7 +93,9 @@ class Downstream:
                 rebuilt.append(table)
             else:
                 cause = "a model before it failed" if result.status == "skipped" else without_values(result.message)
-                failed.append(f"{table} could not be rebuilt: {cause}. Mend {node['original_file_path']}, or remove it")
+                failed.append(
+                    f"{table} could not be rebuilt: {cause}. Mend {node['original_file_path']}, or remove it."
+                )
         return rebuilt, failed
 
     def strangers(self, warehouse: Warehouse, entities: Sequence[Entity]) -> Iterator[str]:
@@ -100,7 +103,7 @@ class Downstream:
         known = {name.lower() for name in known.union(*map(_tables_of, entities))}
         unknown = (table for table in warehouse.stored_tables() if table.lower() not in known)
         if listed := sorted(table for table in unknown if table.partition(".")[0] not in _PRATA_SCHEMAS):
-            yield f"tables that no contract or model builds, in case they are copies: {', '.join(listed)}"
+            yield f"Tables that no contract or model builds, in case they are copies: {', '.join(listed)}."
 
     def _build(self, models: Collection[Node], *exclude: str) -> tuple[NodeResult, ...]:
         if not models:

@@ -132,8 +132,8 @@ def _remove_stray_files(project: Project, warehouse: Warehouse, lake: Mapping[st
         warehouse.query(f"{strays})")
     else:
         yield (
-            f"files in {folder} that the lake does not list, as that folder is not the lake's alone."
-            " Give the lake a `data_path` of its own"
+            f"Files in {folder} that the lake does not list, as that folder is not the lake's alone."
+            " Give the lake a `data_path` of its own."
         )
 
 
@@ -165,6 +165,6 @@ def _vacuum_catalog(warehouse: Warehouse, lake: Mapping[str, Any], catalog: Path
         for (table,) in warehouse.query(f"from postgres_query({server}, {text_literal(listing)})").rows:
             vacuum = text_literal(f"vacuum (full, analyze) {table}")
             warehouse.query(f"call postgres_execute({server}, {vacuum}, use_transaction => false)")
-        yield "the write-ahead log of the PostgreSQL that holds the lake's catalog, until it is recycled"
+        yield "The write-ahead log of the PostgreSQL that holds the lake's catalog, until it is recycled."
     else:
-        yield "the free space of the lake's catalog, which is neither SQLite nor PostgreSQL"
+        yield "The free space of the lake's catalog, which is neither SQLite nor PostgreSQL."

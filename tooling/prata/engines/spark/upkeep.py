@@ -21,7 +21,7 @@ def keep_up_iceberg(project: Project, scope: Scope) -> Upkeep:
             relation = warehouse.relation(name)
             described = {row[0]: row[1] for row in warehouse.query(f"describe extended {relation}").rows}
             if (provider := str(described.get("Provider"))).lower() != "iceberg":
-                passed_over.append(f"the old files of {name}, which is kept as {provider} and not as Iceberg")
+                passed_over.append(f"The old files of {name}, which is kept as {provider} and not as Iceberg.")
                 continue
             project.progress(f"compacting {name}")
             table = _Table(session, warehouse, relation)
@@ -32,7 +32,7 @@ def keep_up_iceberg(project: Project, scope: Scope) -> Upkeep:
             counts = (files, files_after, size, size_after, len(snapshots - table.snapshots()))
             totals = [total + count for total, count in zip(totals, counts, strict=True)]
             if scope.keeps_nothing and len(table.snapshots()) > 1:
-                passed_over.append(f"the snapshots of {name} that a tag or a branch keeps")
+                passed_over.append(f"The snapshots of {name} that a tag or a branch keeps.")
         if scope.keeps_nothing:
             _remove_staging(session)
     files, files_after, size, size_after, expired = totals
