@@ -120,6 +120,7 @@ def test_a_second_call_adds_only_what_is_chosen_and_new(tmp_path):
         (["a.csv", "b.csv"], "glob in quotes"),
         (["sqlite://erp:hunter2@/erp.db", "--write", "Fin_Outro"], "single quotes"),
         (["sqlite://erp:123/hunter2@/erp.db"], "single quotes"),
+        (["sqlite://erp:@hunter2@/erp.db"], "single quotes"),
         (["sqlite:///erp.db?password=hunter2"], "single quotes"),
     ],
 )
@@ -129,6 +130,27 @@ def test_refusals_write_nothing_and_show_no_password(erp, arguments, says):
     assert says in said
     assert "hunter2" not in said
     assert [path.read_text(encoding="utf-8") for path in erp.root.glob("contracts/*.yml")] == [before]
+
+
+@pytest.mark.parametrize(
+    ("stated", "load_type", "strategy"),
+    [
+        ({}, "full", "overwrite"),
+        ({"load_type": "full"}, "full", "overwrite"),
+        ({"cursor_column": "n"}, "incremental", "append"),
+    ],
+)
+def test_a_stub_keeps_what_it_says_of_loading(tmp_path, stated, load_type, strategy):
+    project = new_project(tmp_path, "create table t(n integer)")
+    source = {"source_type": "relational", "source_system": {"name": "Erp", "url": "sqlite:///erp.db"}}
+    project.contract({"t": {"query": "select * from t", **stated}}, **source)
+    project.prata("infer", "fin.t", "--write")
+    drafted = entity(project, "fin.t")
+    assert (drafted.load_type, drafted.rules.strategy, types(project, "fin.t")) == (
+        load_type,
+        strategy,
+        {"n": "integer"},
+    )
 
 
 def outcomes(project, name):

@@ -58,6 +58,7 @@ def write(project, files):
             },
             {"metas": "data/[0-9]*/metas*.csv", "lojas": "data/[0-9]*/lojas*.csv"},
         ),
+        ({"notas/ano=2025/part-0.csv": A, "notas/ano=2026/part-0.csv": A}, {"notas": "data/notas/ano=*/part*.csv"}),
         ({"2026-01-01/metas.csv": A}, {"metas": "data/[0-9]*/metas*.csv"}),
         (
             {"metas_2025.csv": "loja;jan/25;fev/25\nSul;1;2\n", "metas_2026.csv": "loja;jan/26;fev/26\nSul;1;2\n"},

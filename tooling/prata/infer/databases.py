@@ -1,6 +1,7 @@
 """From a database to a draft of each of its tables."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import sqlglot
 from sqlglot import exp
@@ -76,8 +77,8 @@ def draft_from_catalog(project: Project, entity: Entity, source: DatabaseSource)
             return None
     with Trials(project) as trials:
         (draft,) = draft_tables(trials, {entity.id: table}, reading_of(entity.locale, entity.timezone))
-    states_loading = entity.load_type != "full" and not source.cursor_column
-    return draft.technical_keys([draft], states_loading), tuple(draft.doubts(states_loading))
+    draft = replace(draft, stated="cursor" if source.cursor_column else "full" if entity.load_type == "full" else None)
+    return draft.technical_keys([draft]), tuple(draft.doubts())
 
 
 def _whole_table(query: str) -> exp.Table | None:

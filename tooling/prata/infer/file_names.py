@@ -73,6 +73,8 @@ def patterns(names: Sequence[str]) -> Iterator[str]:
     start = _shared_start([_VARYING.split(part)[0] for part in stems])
     has_end = not start or all(map(_VARYING.search, stems))
     end = _shared_end([_VARYING.split(part)[-1] for part in stems]) if has_end else ""
+    if 0 < len(start) < 3:  # `A*` would take too many strangers.
+        yield f"{start}[0-9]*{end}{extension}"
     if word := re.sub(r"[-_. (]+$", "", start):
         yield f"{word}*{extension}"
     yield f"{start}*{end}{extension}"

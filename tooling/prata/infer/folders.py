@@ -129,9 +129,10 @@ def _path(listing: _Listing, written: str, names: Sequence[str], pattern: str) -
 
 
 def _name(names: Sequence[str], root: str, is_alone: bool) -> str:
-    shared, folder = file_names.shared_name(names), file_names.name_in_path(str(PurePosixPath(root, names[0]).parent))
+    lasting = (part for part in names[0].split("/")[:-1] if file_names.folder_pattern(part) == glob.escape(part))
+    shared, folder = file_names.shared_name(names), file_names.name_in_path(str(PurePosixPath(root, *lasting)))
     is_telling = any(map(file_names.is_telling, filter(None, shared.split("_"))))
-    if is_alone and file_names.is_telling(folder) and (len(names) == 1 or not is_telling):
+    if file_names.is_telling(folder) and (not is_telling or (is_alone and len(names) == 1)):
         return folder
     return shared or folder
 

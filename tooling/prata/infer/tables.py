@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from prata.bronze.locations import without_credentials
 from prata.contract.writing import Keys, present
@@ -29,6 +30,8 @@ class TableDraft:
     table: Table
     typed: Mapping[str, TypedColumn]
     """By header."""
+    stated: Literal["full", "cursor"] | None = None
+    """How the contract says already that it is loaded."""
 
     def _is_whole(self, header: str) -> bool:
         """Blank text and a zero date are not null to a database, and are to prata."""
@@ -54,15 +57,21 @@ class TableDraft:
             (
                 header
                 for header, column in self.typed.items()
-                if self.key and column.name in self.required and column.filled and not column.rejected
+                if self.key
+                and not self.stated
+                and column.name in self.required
+                and column.filled
+                and not column.rejected
                 if column.type.kind == "timestamp" and hints.times_the_row(column.name)
             ),
             None,
         )
 
     def _key_doubt(self) -> str | None:
-        if self.key or not self.table.keys:
-            return None if self.key else _NO_KEY
+        if self.key or self.stated == "cursor":
+            return None
+        if not self.table.keys:
+            return _NO_KEY
         blank = next(header for header in self.table.keys[0] if not self._is_whole(header))
         return f"Its key cannot serve, as `{blank}` is blank in some rows. So each extract replaces the table."
 
@@ -76,24 +85,24 @@ class TableDraft:
         name = next((column.name for column in self.typed.values() if hints.names_a_deletion(column.name)), None)
         return f"If `{name}` marks deleted rows, say so in `delete_when`." if name and self.key else None
 
-    def doubts(self, states_loading: bool = True) -> Iterator[str]:
-        loading = (self._key_doubt(), self._cursor_doubt()) if states_loading else ()
-        yield from filter(None, (*loading, self._deletion_doubt()))
+    def doubts(self) -> Iterator[str]:
+        yield from filter(None, (self._key_doubt(), self._cursor_doubt(), self._deletion_doubt()))
         yield from (f"`{column.name}`: {column.doubt}" for column in self.typed.values() if column.doubt)
 
-    def technical_keys(self, others: Sequence["TableDraft"], states_loading: bool = True) -> str:
+    def technical_keys(self, others: Sequence["TableDraft"]) -> str:
         """`others` are those that a foreign key may lead to."""
-        return "".join(self._sections(others, states_loading))
+        return "".join(self._sections(others))
 
-    def _sections(self, others: Sequence["TableDraft"], states_loading: bool) -> Iterator[str]:
+    def _sections(self, others: Sequence["TableDraft"]) -> Iterator[str]:
         yield comment(f"Drafted by `prata infer` from the catalog and {counted(self.table.rows, 'row')}.")
         yield section(None, **present(description=_description(self.table.comment)))
-        if states_loading and self.cursor:
+        if self.cursor:
             yield section(self._cursor_doubt(), cursor_column=self.cursor, cursor_lookback=_LOOKBACK)
             yield section(None, deduplication={"order_by": [f"{self._name(self.cursor)} desc"]})
-        elif states_loading:
+        elif not self.stated:
             yield section(_WHOLE, load_type="full")
-            yield "" if self.key else section(self._key_doubt(), write_strategy="overwrite")
+        if doubt := self._key_doubt():
+            yield section(doubt, write_strategy="overwrite")
         required = [name for name in self.required if name not in self.key]
         yield section(None, **present(primary_key=self.key, required_columns=required))
         yield comment(self._deletion_doubt())

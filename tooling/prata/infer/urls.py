@@ -27,7 +27,7 @@ def database_url(subject: str) -> str | None:
     if holders:
         return f"${{{holders[0]}}}"
     bare = VARIABLE.sub("", subject)
-    if re.search(r"://[^/:]*:[^@].*@", bare, re.DOTALL) or redact(bare) != bare:
+    if re.search(r"://[^/:]*:.+@", bare, re.DOTALL) or redact(bare) != bare:
         raise UsageError(
             "The URL has a password in it, which a contract must not. Export the URL as ERP_URL, and give"
             " '${ERP_URL}' in single quotes, so that the shell leaves it as it is."
