@@ -72,7 +72,8 @@
   {% set evidence = dict(prata_fetch('select * from ' ~ read.evidence) | groupby('_origin')) if read.evidence else {} %}
   {% set judged = batches | rejectattr('fault') | list if entity.get('hold_rules') else [] %}
   {% set broken = prata_fetch_map('select batch_id, failed_rules from (' ~ prata_with_hold_rules_sql(
-    entity, prata_read(entity, 'totalled', judged), 'select * from ' ~ entity.ledger ~ ' where ' ~ prata_is_of_batches(judged)
+    entity, prata_read(entity, 'totalled', judged),
+    'select batch_id, origin, lifted_rules, kept_findings from ' ~ entity.ledger ~ ' where ' ~ prata_is_of_batches(judged)
   ) ~ ') as judged') if judged else {} %}
   {% set findings = {} %}
   {% for batch in batches %}
