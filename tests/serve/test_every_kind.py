@@ -150,3 +150,12 @@ def test_after_an_erasure_a_table_with_no_serving_copy_is_emptied(copy, place):
     copy.holds_rows(*FIRST)
     copy.send()
     assert (held(place), verdict(place)) == (FIRST, GOOD)
+
+
+def test_a_table_may_begin_empty(copy, place):
+    copy.sql("delete from serving.fin__t")
+    copy.send()
+    assert (held(place), verdict(place), copy.differences()) == ([], GOOD, [])
+    copy.holds_rows(*FIRST)
+    copy.send()
+    assert held(place) == FIRST

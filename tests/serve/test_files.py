@@ -8,6 +8,7 @@ from unittest import mock
 import pyarrow.parquet as pq
 import pytest
 
+from prata.serve import delta
 from support.databases import free_port
 from support.destinations import Files
 from support.serving_copy import TYPES, ServingCopy, held, verdict
@@ -128,3 +129,22 @@ def test_object_storage(store, file_format, tmp_path):
     if store.url.startswith("s3"):  # Azure's client takes a minute to give up.
         with mock.patch.dict(os.environ, store.env_at(free_port())):
             assert store.secret not in copy.send(status=3).problems[0].message
+
+
+@on_delta
+@pytest.mark.parametrize(
+    "change", ["insert into serving.fin__t values ('4', 'd', 4)", "update serving.fin__t set v = 9"]
+)
+def test_of_two_runners_at_once_one_is_told_to_try_again(copy, place, change):
+    copy.send()
+    copy.sql(change)
+    apply = delta._apply
+
+    def after_another_runner(*arguments):
+        with mock.patch.object(delta, "_apply", apply):
+            copy.send()
+        apply(*arguments)
+
+    with mock.patch.object(delta, "_apply", after_another_runner):
+        assert "at the same time" in copy.send(status=3).problems[0].message
+    assert copy.differences() == []

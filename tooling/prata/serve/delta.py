@@ -70,6 +70,7 @@ class DeltaDestination(FolderDestination):
             changed = False
         else:
             changed = self._patch(table, served, is_trusted=held is not None)
+        mark = _marking(_fingerprint(table))  # Another runner may have committed since.
         if changed:
             _tidy(table, mark)
         if (table.metadata().description or "") != served.entity.description:

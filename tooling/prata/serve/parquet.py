@@ -69,7 +69,7 @@ class ParquetDestination(FolderDestination):
 
     def _mark(self, name: str) -> dict[str, str] | None:
         """None if the place is free. A file that another program wrote again has no fingerprint."""
-        found = {each for each in self.listing(self.folder(name)) if not each.startswith((".", "_"))}
+        found = {each for each in self.listing(self.folder(name)) if not each.startswith(".")}
         if not found:
             return None
         # A reader of the folder would take any other Parquet file for rows of the table.
