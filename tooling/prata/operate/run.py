@@ -24,6 +24,7 @@ from prata.project import Project
 from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_artifacts
 from prata.quality.dbt_errors import without_personal_values
 from prata.quality.scan import ScanResult, scan_project
+from prata.serve.destinations import check_destinations
 from prata.support.errors import ExitStatus, PrataError, UsageError
 from prata.support.object_storage import StorageDown, StorageRefused
 
@@ -60,7 +61,7 @@ class RunResult:
     @property
     def exit_status(self) -> ExitStatus:
         is_stopped = any(each.status.problems for each in self.entities) or any(node.failed for node in self.nodes)
-        statuses = [result.status for result in self.ingested]
+        statuses = [*(result.status for result in self.ingested), self.scan.exit_status]
         statuses += [ExitStatus.RETRY] if self.purged and self.purged.unfinished else []
         return worst_status([*statuses, ExitStatus.NEEDS_A_PERSON if is_stopped else ExitStatus.DONE])
 
