@@ -24,7 +24,6 @@ from prata.project import Project
 from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_artifacts
 from prata.quality.dbt_errors import without_personal_values
 from prata.quality.scan import ScanResult, scan_project
-from prata.serve.destinations import check_destinations
 from prata.support.errors import ExitStatus, PrataError, UsageError
 from prata.support.object_storage import StorageDown, StorageRefused
 
