@@ -38,7 +38,7 @@ def read_past(root: Path, findings: Findings) -> Past:
 
 def parse_lock(content: bytes, findings: Findings) -> dict[str, Origin]:
     """An entity a line, so that branches merge."""
-    locked = {}
+    locked: dict[str, Origin] = {}
     for number, line in enumerate(content.decode("utf-8-sig", errors="replace").splitlines(), 1):
         if line.strip() and not line.startswith("#"):
             try:

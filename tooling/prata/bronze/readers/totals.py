@@ -135,7 +135,7 @@ class Totals:
                 addends = _addends(cells, group, position, name)
                 if addends > 1 or (addends and self._has_totals):
                     return "subtotal"
-                is_total = is_sure or addends or self._has_totals or named[1]
+                is_total = bool(is_sure or addends or self._has_totals or named[1])
             elif is_bare:
                 repeats = any(cell == other for cell, other in zip(cells, above, strict=True) if filled([cell]))
                 is_sum = (addends := _addends(cells, group, position)) == 1 or (addends and not repeats)
