@@ -24,6 +24,7 @@ from prata.project import Project
 from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_artifacts
 from prata.quality.dbt_errors import without_personal_values
 from prata.quality.scan import ScanResult, scan_project
+from prata.serve.destinations import check_destinations
 from prata.support.errors import ExitStatus, PrataError, UsageError
 from prata.support.object_storage import StorageDown, StorageRefused
 
@@ -73,6 +74,7 @@ def run_pipeline(
     show_dbt_log: bool = False,
 ) -> RunResult:
     """`entities` is all of them; `selected` None is the whole project, users' own models included."""
+    check_destinations(project)
     with run_lock(project), _minding_the_store(project, entities):
         regenerated = prepare_files(project, entities, generate)
         chosen = entities if selected is None else selected
