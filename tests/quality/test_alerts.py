@@ -120,6 +120,7 @@ def test_google_chat_and_teams_get_their_own_form(lake, webhook, monkeypatch, ur
 def test_alerts_are_sent_in_the_owners_language_even_late(lake, webhook):
     lake.write("prata.yml", "language: es\n")
     lake.contract(t=FILLED)
+    lake.load()
     lake.load(held="empty_snapshot")
     webhook.status = 500
     lake.scan()
