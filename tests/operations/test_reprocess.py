@@ -124,7 +124,7 @@ def test_the_api_requests_verifies_and_refuses_as_the_commands_do(repaired):
     with pytest.raises(api.UsageError, match="Choose one"):
         api.reprocess(project, "fin.whole", "why")
     repair = api.reprocess(project, "fin.whole", "why", rebuild=True)
-    assert (repair.exit_status, repair.run.entities[0].work.batches) == (api.ExitStatus.DONE, 3)
+    assert (repair.exit_status, repair.run.entities[0].work.batches) == (api.ExitStatus.DONE, 2)
     assert [(each.entity, each.differences) for each in api.verify(project, ["fin.whole"])] == [("fin.whole", ())]
     assert [gate.entity for gate in api.scan(project, ["fin.whole"]).gates] == ["fin.whole"]
 

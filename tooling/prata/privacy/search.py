@@ -67,7 +67,7 @@ class Session:
             raise DataError(f"Bronze cannot be searched: {cause}. `prata verify` names a damaged batch.") from None
 
     def listed(self, name: str, rows: Sequence[Mapping[str, object]]) -> str:
-        (self.folder / name).write_text(json.dumps(rows))
+        (self.folder / name).write_text(json.dumps(rows), "utf-8")
         return (self.folder / name).as_posix()
 
     def hashes(
