@@ -29,9 +29,9 @@
   {% do return('coalesce(instr(kept_findings, %s) > 0, false)' % prata_literal('"' ~ finding ~ '"')) %}
 {% endmacro %}
 
-{# A finding names all that it rests on, so that it lapses when the contract changes that. #}
-{% macro prata_convention_finding(column, choice, convention) %}
-  {% do return('%s %s reads %s' % (local_md5(column.name), choice.locale or 'any', convention)) %}
+{# A finding names all that it rests on, so that it lapses when the contract changes that, and outlives a column's renaming. #}
+{% macro prata_convention_finding(header, choice, convention) %}
+  {% do return('%s %s reads %s' % (local_md5(header), choice.locale or 'any', convention)) %}
 {% endmacro %}
 
 {% macro prata_rule_finding(rule, is_met) %}
@@ -43,9 +43,9 @@
   select batch._origin
     {%- for column in columns %}{% set choice, i = prata_conventions(column, reading), loop.index0 %}{% if choice %},
     case
-      {% for convention in choice.order + ['open'] -%}
-      when {{ prata_has_kept(prata_convention_finding(column, choice, convention)) }} then '{{ convention }}'
-      {% endfor %}else found.convention_{{ i }}
+      {% for header in column.match or [column.name] %}{% for convention in choice.order + ['open'] -%}
+      when {{ prata_has_kept(prata_convention_finding(header, choice, convention)) }} then '{{ convention }}'
+      {% endfor %}{% endfor %}else found.convention_{{ i }}
     end as convention_{{ i }}
     {%- endif %}{% endfor %}
   from {{ entity.batches }} as batch

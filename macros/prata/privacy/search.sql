@@ -80,8 +80,10 @@
     {% set kept, found, sources = [], evidence.get(batch.origin, [{}])[0], entity.layouts[batch.layout].sources %}
     {% for column in read.columns %}
       {% set choice = prata_conventions(column, entity.reading) %}
-      {% do kept.append(prata_convention_finding(column, choice, found.get('convention_' ~ loop.index0) or choice.locale or 'open'))
-        if choice and column.name in sources %}
+      {% set convention = found.get('convention_' ~ loop.index0) %}
+      {% for header in column.match or [column.name] if choice and column.name in sources %}
+        {% do kept.append(prata_convention_finding(header, choice, convention or choice.locale or 'open')) %}
+      {% endfor %}
     {% endfor %}
     {% for rule in entity.hold_rules if batch.batch_id in broken %}
       {% do kept.append(prata_rule_finding(rule, rule.name not in fromjson(broken[batch.batch_id] or '[]'))) %}

@@ -26,7 +26,7 @@ MANIFEST_TYPES = {
     "accepted_invalid_count": "bigint",
     "accepted_rules": "varchar[]",
     "whole_batch": "boolean",
-    **dict.fromkeys(("file_settings", "read_as", "cursor", "passed_over", "path_values"), "json"),
+    **dict.fromkeys(("file_settings", "read_as", "cursor", "passed_over", "path_values", "erased"), "json"),
     **dict.fromkeys(("source_size", "source_modified"), "bigint"),
 }
 

@@ -92,7 +92,7 @@ def expire(project: Project, entities: Sequence[Entity], selected: Sequence[Enti
     if not concerned:
         return ErasureResult(None)
     if dry_run:
-        tables, problems = [], []
+        tables, problems = [], list[str]()
         with open_session(project, is_dry_run=True) as session:
             for entity in concerned:
                 search, limits = Search(session, entity), retention.limits(entity, ages[entity.id], clock.now())
@@ -179,7 +179,7 @@ def _leftovers(project: Project, entities: Sequence[Entity]) -> list[str]:
 
 def _look_for(project: Project, concerned: Sequence[Entity], subject: str, values: Sequence[str]) -> ErasureResult:
     """Nothing is stored, so any key will do."""
-    key, tables, problems = Key(b"dry run"), [], []
+    key, tables, problems = Key(b"dry run"), [], list[str]()
     with open_session(project, is_dry_run=True) as session:
         hashes, unread = _hashes(session, concerned, subject, key, values)
         for entity in concerned:

@@ -53,7 +53,7 @@ def _register(warehouse: Warehouse, erasures: Erasures, entities: Sequence[Entit
     rows = [_row(erasures, entry) for entry in erasures.entries if entry.kind != "finding"]
     new = [row for row in rows if stored.get(row["erasure_id"]) != row["record_count"]]
     new = [row for row in new if row["record_count"] or row["kind"] != "expiry"]
-    subjects = {row["subject"] for row in new if row["kind"] == "erasure"}
+    subjects = {str(row["subject"]) for row in new if row["kind"] == "erasure"}
     tables = {table for row in new for table in json.loads(str(row["record_counts"]))}
     with warehouse.transaction():
         for entity in (entity for entity in entities if entity.subjects & subjects or entity.id in tables):

@@ -104,7 +104,7 @@ def expire_records(
     expired = find_expired(search, entity, erasures, standing[1], among, settled)
     if expired.fences and expired.fences["fences"]:
         store.write_note(search.session.project, entity, _FENCES_FILE, json.dumps(expired.fences).encode())
-    if not any(finding.request == request.id for finding in erasures.findings(folder)):
+    if expired.records and not any(finding.request == request.id for finding in erasures.findings(folder)):
         erasures.add(kind="finding", request=request.id, folder=folder, table=entity.id, records=expired.records)
     Rewriting(search, entity, manifests, None).carry_out(expired.cuts, takes_whole_keys=False)
 

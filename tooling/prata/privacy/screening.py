@@ -65,7 +65,8 @@ def _screen(session: "Session", entity: Entity, erasures: Erasures) -> list[str]
     from prata.privacy.rewriting import Rewriting, decisions_on_nothing
     from prata.privacy.search import Search
 
-    project, damage = session.project, {}
+    project = session.project
+    damage: dict[str, str] = {}
     checks = _Checks(project, entity, erasures)
     for kind, stale in checks.stale.items():
         last_covered = max(erasures.blocks(entity.subjects, entity.bronze_folder).values(), default="")
@@ -89,11 +90,13 @@ def _screen(session: "Session", entity: Entity, erasures: Erasures) -> list[str]
         damage |= {name: text for name, text in search.damage.items() if name in among}
     checks.save(erasures)
     return [
-        f"A batch of {entity.id} cannot be searched for what is erased or expired: {text}" for text in damage.values()
+        f"A batch of {entity.id} cannot be searched for what is erased or expired: {text} Once it is discarded, delete"
+        " its folder."
+        for text in damage.values()
     ]
 
 
-def _settled(manifests: Sequence[Manifest], among: Collection[str]) -> dict[str, Mapping[str, str]]:
+def _settled(manifests: Sequence[Manifest], among: Collection[str]) -> Mapping[str, Mapping[str, str]]:
     """A file that grows brings its corrected and discarded records again as they came, and their decisions are gone."""
     batches, settled = {item.batch_id: item for item in manifests}, {}
     for item in manifests:
