@@ -17,10 +17,13 @@ from prata.bronze import store
 from prata.bronze.lookup import rows_of
 from prata.bronze.store import claims
 from prata.bronze.store.buckets import Bucket, open_bucket
+from prata.contract.model import FileSource
+from prata.project import open_project
 from prata.support.errors import PrataError
 from prata.support.object_storage import StorageDown, parse_storage
 from support.bronze import Bronze
 from support.databases import free_port
+from support.object_stores import counting
 
 pytestmark = pytest.mark.slow
 FILES = {"1.csv": "id,v\n1,a\n", "2.csv": "id,v\n2,b\n"}
@@ -194,6 +197,30 @@ def test_a_deleted_manifest_comes_back_and_a_damaged_index_is_made_again(lake):
     bucket.write(".manifests.json.gz", b"cut")
     assert not lake.runner().ingest(FILES).landed
     assert store.read_manifests(runner.project, runner.entity) == landed and bucket.read(".manifests.json.gz") != b"cut"
+
+
+def test_a_fresh_runner_asks_nothing_about_each_old_file_or_batch(lake, server, monkeypatch):
+    monkeypatch.setenv("PRATA_LEASE_SECONDS", "3600")  # So that no renewal counts.
+    inbox, counts = parse_storage(server.new_url(), "inbox"), []
+    source = FileSource(f"{inbox.url}/*.csv")
+    for numbers in (range(2), range(2, 12)):
+        for number in numbers:
+            open_bucket(inbox, "").write(f"{number}.csv", f"id\n{number}\n".encode())
+        assert len(lake.runner().configure(source=source).ingest().landed) == len(numbers)
+        with counting(server) as (env, requests), mock.patch.dict(os.environ, env):
+            assert len(lake.runner().configure(source=source).ingest().skipped) == numbers.stop
+        counts.append(len(requests))
+    assert counts[0] == counts[1] > 0
+
+
+def test_a_target_that_only_reads_bronze_only_reads(lake, server):
+    landed, reader = lake.runner().ingest(FILES).landed, lake.runner()
+    (reader.root / "prata.yml").write_text("targets: {dev: {bronze_read_only: true}}")
+    reader.project = open_project(reader.root)
+    with counting(server) as (env, requests), mock.patch.dict(os.environ, env):
+        assert not reader.ingest({"3.csv": "id\n3\n"}).landed
+        assert store.read_manifests(reader.project, reader.entity) == landed
+    assert requests and all(request.startswith((b"GET", b"HEAD")) for request in requests)
 
 
 def test_records_at_the_root_and_whole_folders(lake):

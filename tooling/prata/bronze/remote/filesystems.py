@@ -15,10 +15,11 @@ from prata.bronze.remote.downloads import cut_off, downloaded, nanoseconds, out_
 from prata.bronze.remote.names import url_name
 from prata.contract.model import Entity
 from prata.support.errors import DataError, PrataError, UsageError
+from prata.support.object_storage import SCHEMES
 
 _VERSION_KEYS = ("ETag", "etag", "generation", "md5Hash", "mtime", "LastModified", "last_modified", "Last-Modified")
 _TIME_KEYS = ("mtime", "LastModified", "last_modified")
-_EXTRAS = {"s3": "s3", "s3a": "s3", "sftp": "sftp", "ssh": "sftp"}
+_EXTRAS = SCHEMES | {"sftp": "sftp", "ssh": "sftp"}
 
 
 @dataclass(frozen=True)
