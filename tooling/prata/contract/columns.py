@@ -59,7 +59,7 @@ def _check_names(places: dict[str, Place], is_of_files: bool, findings: Findings
 def _why_not_a_name(name: str, is_of_files: bool) -> str:
     if name.startswith("_metadata_"):
         fix = "Remove it. With no key, `append` keeps every row; `order_by` can say which of a key's rows wins."
-        if is_of_files and name in ("_metadata_source_file", "_metadata_as_of"):
+        if is_of_files and name == "_metadata_source_file":
             fix = (
                 "Add `file: {extra_columns: {origin: {from: path}}}`, and write `origin` here: it has the file's name."
             )
