@@ -7,6 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import requests
 
+from prata.engines.connect import open_warehouse
+from prata.privacy.observations import forget_observations
+
 FILLED = {"checks": [{"missing_count(email) = 0": {"name": "<!channel> & co"}}]}
 NO_EMAIL = "select 1 as id, null::text as email"
 
@@ -133,6 +136,19 @@ def test_alerts_are_sent_in_the_owners_language_even_late(lake, webhook):
     assert resolved[0] == "Resuelto (Financeiro): fin.t: el uso vuelve a estar habilitado"
     assert resolved[1].endswith("ya no es una incidencia")
     assert "the gate is open again" in str(lake.sql("select mensaje from meta.avisos"))
+
+
+def test_an_alert_that_lost_its_details_keeps_to_the_language(lake, webhook):
+    lake.write("prata.yml", "language: pt\n")
+    lake.contract(t=FILLED)
+    lake.load("t", NO_EMAIL)
+    webhook.status = 500
+    lake.scan()
+    with open_warehouse(lake.project) as warehouse:
+        forget_observations(warehouse, ["fin.t"])
+    webhook.status = 200
+    lake.scan()
+    assert webhook.texts[0].startswith("Alerta (Financeiro): fin.t: os detalhes foram removidos")
 
 
 class Mailbox(socketserver.StreamRequestHandler):

@@ -48,6 +48,12 @@ def test_a_table_shows_its_loads_quarantine_profile_and_lineage(page):
     assert "It has 1 batch in Bronze" in words(entries(page)["fin.bruto"])
 
 
+def test_erased_records_are_counted_where_there_are_any(project, page):
+    project.tamper("update control.control_silver_technical_loads set record_count_erased = 7 where entity = 'pedidos'")
+    assert "Erased" not in page
+    assert re.search("Quarantine Erased Score .* 2 2 0 0 7 100%", words(entries(report_of(project))["fin.pedidos"]))
+
+
 def test_no_value_of_any_row_is_in_the_page(loaded, page):
     assert "segredo" in loaded.value("select message from control.batches where is_blocking")
     assert loaded.value("select minimo from meta.perfil where columna = 'nota'") == "particular"

@@ -12,8 +12,9 @@ from typing import Any
 from prata.engines.base import Warehouse
 from prata.support import clock
 from prata.support.errors import UsageError
-from prata.support.language import Language, phrase
+from prata.support.language import Language, joined, phrase
 from prata.support.plurals import counted
+from prata.wording.checks import WITHDRAWN
 
 WEBHOOK_VARIABLE = "PRATA_WEBHOOK_URL"
 _TIMEOUT_SECONDS = 5
@@ -45,7 +46,7 @@ def send_alerts(warehouse: Warehouse, language: Language) -> str | None:
     waiting = warehouse.query("select * from meta.avisos where por_enviar order by numero").dicts()
     for start in range(0, len(waiting), _ALERTS_IN_A_POST):
         alerts = waiting[start : start + _ALERTS_IN_A_POST]
-        if cause := send("\n".join(language.say(_line(alert)) for alert in alerts)):
+        if cause := send("\n".join(language.say(_line(alert, language)) for alert in alerts)):
             left = counted(len(waiting) - start, "alert waits", "alerts wait")
             return f"{WEBHOOK_VARIABLE}: {cause}. {left} for the next scan."
         warehouse.query(
@@ -55,9 +56,11 @@ def send_alerts(warehouse: Warehouse, language: Language) -> str | None:
     return None
 
 
-def _line(alert: Mapping[str, Any]) -> str:
+def _line(alert: Mapping[str, Any], language: Language) -> str:
     owner = alert["responsable"] or phrase("no owner")
     message = (alert["traduccion"] or alert["mensaje"])[:_LONGEST_ALERT]
+    if language.code != "en" and re.search(": the details (are|were) withdrawn", message):
+        message = joined(": ", filter(None, [alert["activo"], WITHDRAWN]))
     if alert["estado"] == "abierto":
         return phrase("Alert for {owner}: {message}", owner=owner, message=message)
     return phrase("Resolved for {owner}: {message}", owner=owner, message=message)

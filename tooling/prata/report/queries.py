@@ -43,11 +43,10 @@ _CHECK_DAYS = _last_year("""
         select activo, cast(escaneado_en as date) as dia, max(case when estado = 'pass' then 0 else 1 end) as failed
         from meta.calidad_historial group by activo, cast(escaneado_en as date), control_id
     ) each_check group by activo, dia""")
+# By `*`, since format 1 has no count of erased records.
 _LOADS = f"""
     select * from (
-        select {_ASSET}, started_at, source_file, batch_id, status, is_reprocess, reprocess_reason, quality_score,
-            record_count_bronze, record_count_silver, record_count_duplicate, record_count_quarantine,
-            count(*) over (partition by domain, entity) as attempts,
+        select {_ASSET}, *, count(*) over (partition by domain, entity) as attempts,
             row_number() over (partition by domain, entity order by started_at desc nulls first, batch_id desc) as place
         from {LOADS}
     ) ranked where place <= {LATEST_LOADS} order by place"""

@@ -53,7 +53,9 @@ _DBT_TESTS = {
     "prata_no_overlap": phrase("Versions do not overlap"),
     "dbt build": phrase("Building the table"),
 }
+WITHDRAWN = phrase("the details are withdrawn, as they may be personal")
 _DETAILS = {
+    "the details were withdrawn by an erasure": WITHDRAWN,
     "there is no date to judge": phrase("there is no date to judge"),
     "it measured null: there is no value to judge": phrase("there is no value to judge"),
     "skipped by dbt after a failure upstream": phrase("a table that it depends on failed"),
