@@ -84,7 +84,7 @@ def test_every_strategy_reaches_every_destination(server, tmp_path):
         ([{"url": "${BROKEN}"}], "is not of the form"),
         ([{"url": "${SLASH}"}], "is not of the form"),
         ([{"url": "lago"}], "`format: delta`"),
-        ([{"url": "gs://lago", "format": "delta"}], "does not know (gs)"),
+        ([{"url": "gs://lago", "format": "delta"}], "(gs) of a kind that prata does not know"),
         ([{"url": "postgresql://h/db", "format": "delta"}], "`format` is for files"),
         ([{"url": "lago", "format": "csv"}], "`format` must be delta or parquet"),
         ([{"format": "delta"}], "`url` must be"),
@@ -101,3 +101,20 @@ def test_a_wrong_setting_stops_the_run_before_it_starts(tmp_path, monkeypatch, s
     monkeypatch.setitem(sys.modules, "deltalake", None)
     said = project.prata("run", expect=2).text
     assert says in said and "prata.yml:" in said and "s3cret" not in said
+
+
+@pytest.mark.slow
+def test_an_erasure_reaches_them_while_the_gate_is_closed(server, tmp_path):
+    dw, *files = places = Postgres(server), Files(tmp_path / "d", "delta"), Files(tmp_path / "p", "parquet")
+    project = ScratchProject.init(tmp_path / "project", env=dw.env | {"PRATA_PRIVACY_KEY": "k" * 32})
+    serve_to(project, *(place.settings for place in places))
+    project.contract({"t": COMMON | KEYED | {"columns": {"id": {"subject": "login"}}}})
+    project.deliver("t", "id;v;t", "maria;1;", "ana;2;")
+    project.prata("run")
+    project.deliver("t", "id;v;t", "eva;x;", "bia;y;", "ana;3;")
+    project.prata("run", expect=1)
+    project.prata("erase", "login", "maria", "--reason", "request 1")
+    for place in places:
+        assert [(row["id"], row["v"]) for row in place.read("fin.t")] == [("ana", 2)]
+    for place in files:
+        assert len([name for name in place.contents("fin.t") if name.endswith(".parquet")]) == 1
