@@ -14,7 +14,8 @@ def masks_of(entity: Entity) -> Mapping[str, str]:
     """By column. One that reads a masked column's header would give it away, so it is hidden unless it says so."""
     masked = {column.name: column.mask for column in entity.columns if column.mask and column.mask != SHOW}
     marked = [
-        replace(column, tags={CLASSIFICATION_TAG: "PII"} if column.name in masked else {}) for column in entity.columns
+        replace(column, subject=None, tags={CLASSIFICATION_TAG: "PII"} if column.name in masked else {})
+        for column in entity.columns
     ]
     path = entity.source.path if isinstance(entity.source, FileSource) else None
     return masked | {each.name: HIDE for each in follow_headers(marked, {}, path) if each.tags and not each.mask}
