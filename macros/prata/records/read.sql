@@ -33,7 +33,11 @@
 {# Evidence is the batch as it came: corrections add none, and a broken line's fields may be under the wrong header. #}
 {% macro prata_stage_evidence(entity, name, columns, reading, batches, groups) %}
   {% set as_it_came = prata_raw_sql(columns, prata_bronze_relations(entity, batches, groups)) %}
-  {% set sql = prata_evidence_sql(columns, reading, '(select * from (' ~ as_it_came ~ ') as raw where not _is_malformed)') %}
+  {% set rows = '(select * from (' ~ as_it_came ~ ') as raw where not _is_malformed)' %}
+  {#- Mostly nothing is in doubt, and the votes take longer to plan than this takes to run. #}
+  {% set doubted = prata_doubted_sql(columns, reading, rows) if not entity.has_erasures %}
+  {% if doubted and not prata_fetch(doubted ~ ' limit 1') %}{% do return(none) %}{% endif %}
+  {% set sql = prata_evidence_sql(columns, reading, rows) %}
   {% if not sql %}{% do return(none) %}{% endif %}
   {% do return(prata_stage(name ~ '_evidence', prata_with_kept_evidence_sql(entity, columns, reading, sql) if entity.has_erasures else sql)) %}
 {% endmacro %}

@@ -5,7 +5,6 @@
 {% macro prata_evidence_sql(columns, reading, rows) %}
     {% set inputs = [] %}
     {% set outputs = [] %}
-    {% set doubts = [] %}
     {% for column in columns %}
         {% set i = loop.index0 %}
         {% set choice = prata_conventions(column, reading) %}
@@ -21,24 +20,35 @@
                 {%- endif %} as convention_{{ i }}
             {%- endset %}
             {% do outputs.append(output) %}
-            {% set may_contradict = prata_moment_may_contradict
-                if column.type in ('date', 'timestamp') else prata_number_may_contradict %}
-            {% do doubts.append(may_contradict(first, 'raw_' ~ i)
-                if choice.locale and not column.get('transform') else none) %}
         {% endif %}
     {% endfor %}
     {% if not outputs %}
         {{ return(none) }}
     {% endif %}
+    {% set doubted = prata_doubted_sql(columns, reading, rows) %}
     {% set source -%}
         select r._origin, {{ inputs | join(', ') }} from {{ rows }} as r
-        {%- if none not in doubts %} where r._origin in (
-            select distinct _origin from {{ rows }} as r
-            where case {% for doubt in doubts %} when {{ doubt }} then true {% endfor %} else false end)
-        {%- endif %}
+        {%- if doubted %} where r._origin in ({{ doubted }}){% endif %}
     {%- endset %}
     {% set votes = prata_steps_sql(source, prata_vote_steps, columns, reading) %}
     {{ return('select _origin, ' ~ outputs | join(', ') ~ ' from (' ~ votes ~ ') as s group by _origin') }}
+{% endmacro %}
+
+
+{# The `_origin` of each row that may contradict the locale. None where no cheap test can tell, or no column needs one. #}
+{% macro prata_doubted_sql(columns, reading, rows) %}
+    {% set doubts = [] %}
+    {% for column in columns %}
+        {% set choice = prata_conventions(column, reading) %}
+        {% if choice and (not choice.locale or column.get('transform')) %}
+            {{ return(none) }}
+        {% elif choice %}
+            {% set may_contradict = prata_moment_may_contradict
+                if column.type in ('date', 'timestamp') else prata_number_may_contradict %}
+            {% do doubts.append('when %s then true' % may_contradict(choice.locale, 'raw_' ~ loop.index0)) %}
+        {% endif %}
+    {% endfor %}
+    {{ return('select _origin from %s as r where case %s else false end' % (rows, doubts | join(' ')) if doubts else none) }}
 {% endmacro %}
 
 
