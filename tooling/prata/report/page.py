@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from urllib.parse import quote
 
@@ -107,6 +107,7 @@ def _render(language: Language, **values: object) -> str:
     return jinja.get_template("page.html").render()
 
 
+@cache
 def _as_markup(text: str) -> Markup:
     """A catalog's text, with its commands in backticks. The values that then fill it are escaped."""
     return Markup(re.sub("`(.*?)`", r"<code>\1</code>", str(escape(text))))

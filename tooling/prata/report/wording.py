@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from prata.support import clock
 from prata.support.language import composed, phrase, plural
@@ -19,10 +20,12 @@ _OWN_REASONS = {
 }
 
 
+@lru_cache
 def count(number: int | None) -> str:
     return NOTHING if number is None else composed("{number}", number=number)
 
 
+@lru_cache
 def short(number: float) -> str:
     """For an axis: 2.5k, 40M."""
     if number >= 1e9:
@@ -32,6 +35,7 @@ def short(number: float) -> str:
     return phrase("{thousands}k", thousands=number / 1e3) if number >= 1e3 else composed("{number}", number=number)
 
 
+@lru_cache
 def percent(share: float | None) -> str:
     """Only all is 100%, and only none is 0%."""
     if share is None:
@@ -42,15 +46,18 @@ def percent(share: float | None) -> str:
     return composed("{share}%", share=min(rounded, 99.9) if round(share, 9) < 100 else rounded)
 
 
+@lru_cache
 def moment(when: datetime | None) -> str:
     return composed("{when}", when=when) if when else NOTHING
 
 
+@lru_cache
 def tick(day: date, with_day: bool, with_year: bool) -> str:
     layout = "{day} " * with_day + "{month}" + " ’{year}" * with_year
     return composed(layout, day=day.day, month=_MONTHS[day.month - 1], year=f"{day:%y}")
 
 
+@lru_cache
 def duration(length: timedelta) -> str:
     if length >= timedelta(days=2):
         return plural("{n} day", "{n} days", length.days)
