@@ -71,7 +71,7 @@ def test_each_step_runs_in_a_fresh_folder_and_two_at_once(cloud):
     fresh().prata("reprocess", "fin.t", "--quarantine", fix, "--reason", "typo")
     assert fresh().rows(TOTAL) == [(502, 125_757)]
     fresh().prata("verify")
-    fresh().prata("gate")
+    fresh().prata("gate", "fin.t")
 
     kept = [path for path in folder.rglob("*") if path.is_file() and ".duckdb" not in path.parts]
     assert not [path for path in kept if path.suffix in (".parquet", ".duckdb", ".sqlite")]

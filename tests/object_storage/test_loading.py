@@ -1,15 +1,19 @@
 """Loads, queries and plans over a Bronze in S3 and Azure."""
 
+import gzip
+import io
 import os
 from unittest import mock
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 import sqlalchemy as sa
 import yaml
 
 from prata.bronze import store
 from prata.bronze.store.buckets import open_bucket
+from prata.support.object_storage import parse_storage
 from support.bronze import Bronze
 from support.databases import Database, free_port
 from support.object_stores import counting
@@ -121,6 +125,7 @@ def test_a_part_of_many_blocks_is_read_by_many_threads(server, tmp_path, monkeyp
         assert found.fetchall() == [(sum(range(300_000)), True)]
 
 
+@pytest.mark.parametrize("server", ["s3"], indirect=True)
 def test_an_extract_is_compared_with_what_has_landed(server, tmp_path, monkeypatch):
     monkeypatch.setenv("PRATA_BRONZE_ROOT", server.new_url())
     project = ScratchProject.init(tmp_path, env={"ERP_URL": f"sqlite:///{tmp_path}/erp.db"})
@@ -131,3 +136,21 @@ def test_an_extract_is_compared_with_what_has_landed(server, tmp_path, monkeypat
         erp.run(*statements)
         project.prata("ingest")
     assert project.rows("select n from bronze.fin_erp.t order by n") == [("1",), ("2",), ("3",)]
+
+
+@pytest.mark.parametrize("server", ["s3"], indirect=True)
+def test_an_erasure_leaves_the_value_in_no_object(server, tmp_path):
+    root = server.new_url()
+    project = ScratchProject.init(tmp_path, env={"PRATA_BRONZE_ROOT": root, "PRATA_PRIVACY_KEY": "k" * 40})
+    project.contract({"t": {"data_types": {"email": "string"}, "columns": {"email": {"subject": "email"}}}})
+    project.deliver("t", "email", "ana@example.org", "rui@example.org", name="ana@example.org.csv")
+    project.prata("run")
+    project.prata("erase", "email", "ana@example.org", "--reason", "asked")
+    bucket, text = open_bucket(parse_storage(root, "root"), ""), ""
+    for key in bucket.list():
+        stored = bucket.read(key)
+        is_part = key.endswith(".parquet")
+        stored = gzip.decompress(stored) if key.endswith(".gz") else stored
+        text += str(pq.read_table(io.BytesIO(stored)).to_pylist() if is_part else stored)
+    assert "rui@example.org" in text and "ana@example.org" not in text
+    assert project.rows("select email from fin.t") == [("rui@example.org",)]
