@@ -93,6 +93,31 @@ def test_a_load_whose_lock_is_cut_commits_nothing(cloud):
     assert fresh().value("select count(*) from fin.t where n = -1") == 1
 
 
+def test_maintain_leaves_no_deleted_byte_in_the_bucket_or_the_catalog(cloud):
+    fresh, catalog, _, _ = cloud
+    fresh().tamper(
+        "create schema if not exists serving; create table serving.few as select 'Zuleica' as name;"
+        " create table serving.many as select if(n = 5, 'Zuleica', 'Rui') as name from range(100) r(n);"
+        " delete from serving.few; delete from serving.many where name = 'Zuleica'"
+    )
+
+    def holders():
+        catalog.run("checkpoint")
+        pages = fresh().value(
+            "from postgres_query('__ducklake_metadata_silver_tecnica', $$select count(*) from pg_class"
+            " where relkind = 'r' and relname like 'ducklake%'"
+            " and position('Zuleica' in pg_read_binary_file(pg_relation_filepath(oid))) > 0$$)"
+        )
+        files = f"read_parquet('{os.environ['LAKE_URL']}serving/many/*', union_by_name = true)"
+        return pages > 0, fresh().value(f"select count(*) from {files} where name = 'Zuleica'") > 0
+
+    fresh().prata("maintain")
+    assert holders() == (True, True)
+    assert "write-ahead log" in fresh().prata("maintain", "--keep", "0s").text
+    assert holders() == (False, False)
+    assert fresh().value("select count(*) from serving.many") == 99
+
+
 def test_a_catalog_that_is_down_or_refuses_says_which(cloud):
     fresh = cloud[0]
     for env, status in (({"PGPORT": str(databases.free_port())}, 3), ({"PGPASSWORD": "hunter2"}, 1)):

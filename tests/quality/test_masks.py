@@ -161,5 +161,10 @@ def test_validate(lake, keys, severity, words):
     assert words in problem.message
 
 
+def test_a_subject_with_no_mask_is_served_as_it_is(lake):
+    [warning] = contract(lake, cpf={"subject": "cpf"}, email="hide").problems
+    assert "`cpf` is PII, and is served with no mask" in warning.message
+
+
 def test_pii_that_is_not_served_needs_no_mask(lake):
     assert not contract(lake, {"serve": False}, cpf={"tags": PII}).problems

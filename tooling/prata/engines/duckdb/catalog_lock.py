@@ -56,6 +56,11 @@ class CatalogLock:
                 self._session.close()
                 self._session = None
 
+    @property
+    def session(self) -> "psycopg.Connection":
+        assert self._session, "only the holder has one"
+        return self._session
+
     def check(self) -> None:
         """Before a commit. With its session went the lock, and another runner may have loaded the same batches."""
         if not self._session:

@@ -13,6 +13,7 @@ from prata.engines.upkeep import Upkeep
 from prata.project import Project
 from prata.support.errors import DataError, RetryableError
 from prata.support.sql_text import quoted_name
+from prata.support.whole_files import move
 
 _COPY = "prata_copy"
 
@@ -37,7 +38,7 @@ def rewrite_file(project: Project) -> Upkeep:
             if sys.platform != "win32":
                 draft.replace(path)
         if sys.platform == "win32":  # There, a file that anyone has open cannot be replaced.
-            draft.replace(path)
+            move(draft, path)
     except PermissionError as error:
         raise RetryableError(f"{path} cannot be replaced: {error.strerror}. Close it elsewhere; run again.") from None
     finally:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from prata.engines.base import Warehouse
+from prata.engines.duckdb.catalog_lock import CatalogLock, catalog_lock
 from prata.engines.duckdb.ducklake import catalog_file, open_lake
 from prata.engines.duckdb.file_upkeep import remove_spill
 from prata.engines.upkeep import Scope, Upkeep
@@ -68,7 +69,7 @@ def keep_up_lake(project: Project, lake: Mapping[str, Any], scope: Scope) -> Upk
         files_after, size_after = _measure(warehouse, name)
         if scope.keeps_nothing:
             remove_spill(project.root / ".tmp")
-            passed_over += _vacuum_catalog(warehouse, lake, catalog)
+            passed_over += _vacuum_catalog(project, lake, catalog)
     return Upkeep(files, files_after, size, size_after, expired, tuple(passed_over))
 
 
@@ -149,22 +150,32 @@ def _shares_its_folder(project: Project, lake: Mapping[str, Any]) -> bool:
     return any(folder == ours[1] and catalog != ours[0] for _, catalog, folder in lakes for ours in own)
 
 
-def _vacuum_catalog(warehouse: Warehouse, lake: Mapping[str, Any], catalog: Path | None) -> Iterator[str]:
+def _vacuum_catalog(project: Project, lake: Mapping[str, Any], catalog: Path | None) -> Iterator[str]:
     """The catalog held small tables whole, and the bounds of every file."""
     if catalog:
         # In a process of its own: two copies of SQLite in one process do not see each other's locks.
         done = subprocess.run([sys.executable, "-I", "-c", _VACUUM, catalog], capture_output=True, check=False)
         if done.returncode:
             raise RetryableError(f"{catalog} could not be vacuumed. Close what is reading the lake, and run again.")
-    elif lake["path"].startswith("ducklake:postgres"):
-        server, schema = text_literal(_metadata_catalog(lake)), (lake.get("options") or {}).get("metadata_schema")
-        listing = (
-            "select format('%I.%I', schemaname, tablename) from pg_tables where starts_with(tablename, 'ducklake_')"
-            f" and schemaname = {text_literal(schema or 'public')}"
-        )
-        for (table,) in warehouse.query(f"from postgres_query({server}, {text_literal(listing)})").rows:
-            vacuum = text_literal(f"vacuum (full, analyze) {table}")
-            warehouse.query(f"call postgres_execute({server}, {vacuum}, use_transaction => false)")
+    elif lock := catalog_lock(lake, project.connection.get("secrets") or (), "writer"):
+        _vacuum_postgres(lock, (lake.get("options") or {}).get("metadata_schema") or "public", project.lock_timeout)
         yield "The write-ahead log of the PostgreSQL that holds the lake's catalog, until it is recycled."
     else:
         yield "The free space of the lake's catalog, which is neither SQLite nor PostgreSQL."
+
+
+def _vacuum_postgres(lock: CatalogLock, schema: str, timeout: float) -> None:
+    """Not through DuckDB, each of whose statements reads the catalog and so would keep its own vacuum waiting."""
+    import psycopg
+    from psycopg import sql
+
+    listing = "select tablename from pg_tables where starts_with(tablename, 'ducklake_') and schemaname = %s"
+    try:
+        lock.session.execute("select set_config('lock_timeout', %s, false)", [f"{max(timeout, 1):.0f}s"])
+        for (table,) in lock.session.execute(listing, [schema]).fetchall():
+            lock.session.execute(sql.SQL("vacuum (full, analyze) {}").format(sql.Identifier(schema, table)))
+    except psycopg.Error as error:
+        cause = type(error).__name__
+        raise RetryableError(
+            f"The lake's catalog could not be vacuumed ({cause}). Run again when it is idle."
+        ) from None
