@@ -185,8 +185,11 @@ def test_neither_a_backup_nor_a_delivery_brings_her_back(erased):
     for name in ("grown", "books"):
         with (project.root / "data" / name / "001.csv").open("a") as file:
             file.write(f"3;{EVA};Eva;7;2026-01-05\n")
+    contract = {name: keys for name, (keys, _) in ENTITIES.items()}
+    project.contract(contract | {"evidence": contract["evidence"] | {"file": {"encoding": "utf-8"}}})
     project.prata("run", expect=1)
 
+    assert len(project.batches("evidence")) == 2
     assert holders(project.root, *TRACES) == []
     assert {name: len(project.batches(name)) for name in landed} == landed
     assert project.rows("select id from fin.grown order by 1") == [("2",), ("3",), ("5",)]
