@@ -26,6 +26,8 @@ SQLITE = [
     """insert into "order ""a"" %s: {{ x }}" values (1, 'a', 1.5, 1, '2026-01-31 10:30'), (1, 'a', 1.5, 1, null)""",
     'create table "Pedidos " (filial text not null, n integer not null, v integer, d date, primary key (filial, n))',
     """insert into "Pedidos " values ('  ', 1, 1.5, 'nunca')""",
+    "create table siglas(sigla text primary key, atualizado_em timestamp not null)",
+    "insert into siglas values ('A', '2026-01-01 10:00:00'), ('A ', '2026-01-02 10:00:00')",
     'create table "${HOME}"(a)',
     "create view resumo as select id_pedido, count(*) as linhas from itens group by 1",
     "create view quebrada as select * from sumiu",
@@ -80,6 +82,12 @@ def test_the_sample_adds_to_the_catalog(erp):
     assert types(erp, f"fin.{ODD}")["2a_via"] == "timestamp"
     assert entity(erp, "fin.pedidos_2").rules.strategy == "overwrite"
     assert "`filial` is blank in some rows" in erp.said.stderr
+
+
+def test_a_key_whose_values_would_be_read_as_one_does_not_serve(erp):
+    siglas = entity(erp, "fin.siglas")
+    assert (siglas.load_type, siglas.rules.strategy, siglas.rules.keys) == ("full", "overwrite", ())
+    assert "values of `sigla` differ only in how they are written" in erp.said.stderr
 
 
 def test_what_cannot_be_read_is_named_and_stops_nothing(erp):

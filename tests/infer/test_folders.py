@@ -6,7 +6,7 @@ from itertools import product
 import pytest
 
 from prata import api
-from prata.infer.file_names import dating
+from prata.infer.file_names import dating, places
 from prata.infer.folders import split_folder
 from support.project import ScratchProject
 
@@ -96,6 +96,25 @@ def test_the_date_in_the_names(names, locale, form):
     assert dating(names.split(), locale)[0] == form
 
 
+@pytest.mark.parametrize(
+    ("paths", "are_of_one"),
+    [
+        ("caixa_loja1.csv caixa_loja2.csv", False),
+        ("Filial-01_2026-12-01.csv Filial-02_2026-12-01.csv", False),
+        ("pdv/01/cupons.csv pdv/02/cupons.csv", False),
+        ("lojas/101/cupons.csv lojas/102/cupons.csv", False),
+        ("sp/notas.csv rj/notas.csv", False),
+        ("loja1_20261201.csv loja1_20261202.csv", True),
+        ("caixa_01-12-2026.csv caixa_02-12-2026.csv caixa_2026-12.csv caixa_11-2026.csv caixa_261201.csv", True),
+        ("lojas/2026/01/a.csv lojas/2027/02/a.csv", True),
+        ("part-9ac1.csv part-0df3.csv", True),
+        ("lojas_1.csv lojas_2.csv", True),
+    ],
+)
+def test_the_places_in_the_names(paths, are_of_one):
+    assert (len(set(map(places, paths.split()))) == 1) == are_of_one
+
+
 def lines(header, rows):
     return "".join(";".join(map(str, row)) + "\n" for row in [[header], *rows])
 
@@ -111,6 +130,7 @@ FILES = {
     **{f"caixa_{day}.csv": lines("id_loja;dia;valor", [(1, day, 5), (2, day, 6)]) for day in DAYS},
     "vendas_norte.csv": "id;total\n1;10\n",
     "vendas_sul.csv": "id;total\n1;20\n",
+    **{f"cupons_loja{n}.csv": f"id;troco;atualizado_em\n1;{n};{day}\n" for n, day in enumerate(DAYS)},
     "retorno.ret": "02RETORNO01COBRANCA".ljust(400) + "\n",
 }
 KEYS = {
@@ -121,6 +141,7 @@ KEYS = {
     "compras": (),
     "caixa": ("id_loja", "dia"),
     "vendas": (),
+    "cupons_loja": (),
 }
 
 
@@ -128,7 +149,9 @@ KEYS = {
 def test_a_folders_drafts_survive_the_next_delivery(tmp_path):
     project = ScratchProject.init(tmp_path)
     write(project, FILES)
-    assert "CNAB 400" in project.prata("infer", "data/", "--write", "Fin_Erp").stderr.partition("Left out:")[2]
+    doubts, _, left_out = project.prata("infer", "data/", "--write", "Fin_Erp").stderr.partition("Left out:")
+    assert "CNAB 400" in left_out
+    assert "[codigo] comes again in other files, and only its latest row stays" in doubts
     assert {name: api.named_entity(project.project, f"fin.{name}").rules.keys for name in KEYS} == KEYS
     write(
         project,
@@ -141,8 +164,7 @@ def test_a_folders_drafts_survive_the_next_delivery(tmp_path):
     )
     project.prata("run")
     assert project.rows("select preco, obs from fin.precos order by codigo") == [(Decimal("1.1"), None), (4, "b")]
-    counts = {name: project.value(f"select count(*) from fin.{name}") for name in KEYS}
-    assert counts == {"precos": 2, "visitas": 42, "estoque": 8, "itens": 4, "compras": 3, "caixa": 4, "vendas": 2}
+    assert [project.value(f"select count(*) from fin.{name}") for name in KEYS] == [2, 42, 8, 4, 3, 4, 2, 2]
     assert project.value("select count(*) from quarantine.records") == 0
     write(project, {"novos.csv": B})
     assert "Drafted fin.novos.\n" in project.prata("infer", "data", "--write", "Fin_Erp").stdout

@@ -47,6 +47,8 @@ class TypedColumn:
     personal: str | None = None
     doubt: str | None = None
     identifiers: tuple[str, ...] = ()
+    merges: bool = False
+    """Values that a database tells apart are read as one, as `A` is with a space after it."""
 
 
 def choose_types(bronze: BronzeRows, columns: Sequence[SampledColumn], reading: Reading) -> list[TypedColumn]:

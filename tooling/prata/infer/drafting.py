@@ -75,7 +75,8 @@ def _sections(findings: Findings, state_locale: bool) -> Iterator[str]:
             findings.locale_doubt or "Settles values with two readings, such as 1.234 and 10/07/2026.",
             locale=findings.locale,
         )
-    yield comment("If each delivery is a whole snapshot, add `load_type: full`.")
+    replacing = "" if key else " and `write_strategy: overwrite`"
+    yield comment(f"If each delivery is a whole snapshot, add `load_type: full`{replacing}.")
     yield comment(key_choice.doubt)
     if key:
         yield section("One row is kept for each value of the key.", primary_key=key)

@@ -21,6 +21,19 @@ _SAYS_NOTHING = re.compile(
     r"data|dados|datos|files?|arquivos?|archivos?|inbox|in|inputs?|entradas?|entregas?|landing|raw|downloads?|csv"
     r"|export\w*|extra[ct]\w*|part|parte|lote|batch|relatorio|reporte?|planilhas?|tb|tbl|tab|dim|cad|cadastro|[a-z]"
 )
+_YEAR = r"(?:19|20)\d\d"
+_DATE = re.compile(
+    rf"(?<!\d)(?:{_YEAR}(?:[_/]?\d\d){{0,5}}|\d\d_?\d\d_?{_YEAR}|\d\d_?{_YEAR}(?!_\d\d)|\d{{6}}|\d\d_\d\d_\d\d)(?!\d)"
+)
+_SITE = (
+    "loja|lj|filial|filiai|pdv|caixa|caja|terminal|empresa|emp|unidade|unidad|agencia|deposito|almacen|planta|cnpj"
+    "|tienda|sucursal|store|shop|branch|company|site|plant"
+)
+_REGION = (
+    "norte|sul|sur|leste|este|oeste|centro|nordeste|sudeste|north|south|east|west|matriz"
+    "|ac|ap|ba|ce|df|es|go|ma|mg|ms|mt|pa|pb|pe|pi|pr|rj|rn|ro|rr|rs|sc|se|sp"
+)
+_PLACE = re.compile(rf"(?<![a-z])(?:(?:{_SITE})(?:_|(?:e?s)?/)?\d+|(?<!\d)(?:{_REGION})(?![a-z\d]))")
 _EARLIEST_YEAR, _YEARS_AHEAD = 1990, 5
 _TIMES = ("{t}%H{s}%M{s}%S", "{t}%H{s}%M")
 
@@ -32,6 +45,15 @@ def stem(name: str) -> str:
 def series(name: str) -> tuple[str, ...]:
     """The words of a name that stay from one delivery to the next."""
     return tuple(word.strip("0123456789") for word in _words(name))
+
+
+def series_of_path(path: str) -> tuple[str, ...]:
+    return series(path.replace("/", "_"))
+
+
+def places(path: str) -> tuple[str, ...]:
+    """The shops, branches and regions that a path names, each of which may number its rows from 1."""
+    return tuple(_PLACE.findall(_DATE.sub("#", "/".join(map(snake_case, path.split("/"))))))
 
 
 def _words(name: str) -> list[str]:

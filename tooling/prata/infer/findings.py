@@ -11,7 +11,6 @@ from prata.bronze.manifest import BronzeColumn, Manifest
 from prata.contract.model import Entity
 from prata.infer.bronze_rows import BronzeRows
 from prata.infer.column_types import TypedColumn, choose_types
-from prata.infer.file_names import series
 from prata.infer.identifiers import with_identifiers
 from prata.infer.keys import KeyChoice, find_key
 from prata.infer.sampling import choose_locale, sample_columns
@@ -57,7 +56,7 @@ def examine_batches(project: Project, entity: Entity, batches: Sequence[Manifest
     reading = reading_of(locale, entity.timezone)
     columns = choose_types(bronze, sampled, reading)
     source_files = tuple(batch.source_file for batch in batches)
-    key_choice = find_key(bronze, columns, records, reading, is_one_series=len(set(map(series, source_files))) == 1)
+    key_choice = find_key(bronze, columns, records, reading, source_files)
     columns = with_identifiers(bronze, columns, key_choice.key)
     alike = {column.name: column.header for batch in batches for column in _repeated(batch, "reduced")}
     seen = Counter(column.name for batch in batches for column in batch.columns)

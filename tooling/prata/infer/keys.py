@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
 
 from prata.infer import hints
 from prata.infer.bronze_rows import BronzeRows
 from prata.infer.column_types import TypedColumn
+from prata.infer.file_names import places, series_of_path
 from prata.infer.trials import Reading
 
 Key = tuple[str, ...]
@@ -18,6 +19,7 @@ _MOST_PARTS = 3
 _ENOUGH_RECORDS = 1_000
 _MOST_CHANCE = 0.01
 _NO_ORDER = "No column says when a row changed, so the later batch wins. If one does, add `deduplication.order_by`."
+_BY_FILE = "take what tells the files apart from their path, by `file.extra_columns`, and add it to the key."
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,9 @@ class _Counts:
         records = sum(batch["records"] for batch in self._batches)
         return all(n <= room for n, room in self._room(key)) and self._distinct("_origin", *key) == records
 
-    def is_unique_overall(self, key: Key) -> bool:
-        return self._distinct(*key) == self._distinct("_record")
+    def comes_again(self, key: Key) -> bool:
+        """In another batch, and not only in an exact repeat."""
+        return self._distinct(*key) < min(self._distinct("_origin", *key), self._distinct("_record"))
 
     def chance(self, key: Key) -> float:
         """That no key would repeat, were each part's values shuffled. Evenly spread values give the highest figure."""
@@ -77,7 +80,7 @@ class _Counts:
 
 
 def find_key(
-    bronze: BronzeRows, columns: Sequence[TypedColumn], records: int, reading: Reading, is_one_series: bool
+    bronze: BronzeRows, columns: Sequence[TypedColumn], records: int, reading: Reading, files: Sequence[str]
 ) -> KeyChoice:
     """A wrong key merges rows that differ, so one that only happens to be unique is suggested and not set."""
     times = [column for column in columns if column.type.kind in ("date", "timestamp") and column.filled]
@@ -95,7 +98,7 @@ def find_key(
         finer = (key for key in subsets if first in key and not any(is_unique((name,)) for name in key))
         if not any(_is_named(key) and is_unique(key) for key in finer):
             doubt = f"`{first}` repeats, each time with another `{order_by}`. Check that only the latest should stay."
-            return KeyChoice((first,), order_by, doubt)
+            return _checked(KeyChoice((first,), order_by, doubt), counts, files)
 
     def is_no_luck(key: Key) -> bool:
         if len(key) == 1:
@@ -113,18 +116,25 @@ def find_key(
         dates_the_rows = counts.is_one_a_batch(day) and (counts.varies(day) or names.index(day) < names.index(key[-1]))
         if dates_the_rows and not order_by and key != ("id",):
             doubt = f"Each batch has one `{day}`, so it is in the key. Take it out if only the latest row should stay."
-            return _checked(KeyChoice((*key, day), None, doubt), counts, is_one_series)
-    return _checked(KeyChoice(key, order_by, None if order_by else _NO_ORDER), counts, is_one_series)
+            return _checked(KeyChoice((*key, day), None, doubt), counts, files)
+    return _checked(KeyChoice(key, order_by, None if order_by else _NO_ORDER), counts, files)
 
 
-def _checked(choice: KeyChoice, counts: _Counts, is_one_series: bool) -> KeyChoice:
-    """Row 1 of `sales_north` is not an update of row 1 of `sales_south`."""
-    if is_one_series or choice.order_by or counts.is_unique_overall(choice.key):
-        return choice
-    return KeyChoice(
-        doubt=f"[{', '.join(choice.key)}] comes again in files of other names, so every row is appended. If those are"
-        " updates, make it the `primary_key`. If not, add the file's name to it, by `file.extra_columns`."
-    )
+def _checked(choice: KeyChoice, counts: _Counts, files: Sequence[str]) -> KeyChoice:
+    """Row 1 of `sales_north` is not an update of row 1 of `sales_south`, whichever changed last."""
+    key, named_places = f"[{', '.join(choice.key)}]", set(map(places, files))
+    if not counts.comes_again(choice.key):
+        if len(named_places) > 1 or not any(named_places):
+            return choice
+        risk = f"The files are of one place. If another's will have the same {key} for other things, {_BY_FILE}"
+    elif len(named_places) > 1 or (len(set(map(series_of_path, files))) > 1 and not choice.order_by):
+        return KeyChoice(
+            doubt=f"{key} comes again in files of other names, so every row is appended. If those are updates, make"
+            f" it the `primary_key`. If not, {_BY_FILE}"
+        )
+    else:
+        risk = f"{key} comes again in other files, and only its latest row stays. If each file's should, {_BY_FILE}"
+    return replace(choice, doubt=" ".join(filter(None, (choice.doubt, risk))))
 
 
 def _candidates(columns: Sequence[TypedColumn], records: int) -> list[TypedColumn]:

@@ -1,11 +1,11 @@
 """Whether a column looks like personal data, by its name or its values, in Portuguese, Spanish and English."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from prata.infer.hints import words
+from prata.infer.hints import names_a_count, names_an_amount, words
 
 _VALUES_LOOKED_AT = 200
 # What has a name or an address, and is no person.
@@ -50,10 +50,35 @@ def _is_phone(value: str) -> bool:
     return re.fullmatch(rf"{national}|\+(?=(?:\D*\d){{10}})[1-9][\d ()-]{{9,18}}", value) is not None
 
 
+def _is_card(value: str) -> bool:
+    digits = re.sub("[ -]", "", value)
+    if not re.fullmatch("[2-6][0-9]{15}|3[47][0-9]{13}", digits):
+        return False
+    return sum(sum(divmod(int(digit) * (1 + i % 2), 10)) for i, digit in enumerate(digits[::-1])) % 10 == 0
+
+
+_names_a_secret = words(
+    "senhas?|contrasenas?|password|passwd|pwd|passphrase|psw|pin|token|secret[oa]?|segredo|api_?key"
+    "|chave_api|private_key|chave_privada|credencial|credentials?|cvv|cvc"
+)
+_names_an_account = words("cartao|tarjeta|card|iban|cbu|clabe|chave_pix|conta_corrente|conta_bancaria|cuenta_bancaria")
+# What is said of a secret or a card, and is not one.
+_names_a_fact = words(
+    "data|date|dt|dh|fecha|em|en|at|on|(?:alter|expir|valid|venc|troc|bloque|updat|chang)[a-z]+|count|dias|days|tipo"
+    "|type|id|cod|codigo|flag|status|bandeira|brand|limite|limit"
+)
+
+
+def _is_bare(is_named: Callable[[str], bool]) -> Callable[[str], bool]:
+    return lambda name: is_named(name) and not (_names_a_fact(name) or names_an_amount(name) or names_a_count(name))
+
+
 _BY_NAME_OR_LOOK = (
+    (Personal("a password or a token"), _is_bare(_names_a_secret), lambda value: False),
     (Personal("a CPF"), words("cpf"), _is_cpf),
     (Personal("an e-mail address"), words("e_?mail|correo"), _is_email),
     (Personal("a phone number"), words("tel|telefone|telefono|fone|phone|celular|movil|mobile|whatsapp"), _is_phone),
+    (Personal("a card or a bank account"), _is_bare(_names_an_account), _is_card),
 )
 _names_a_document = words(
     "rg|identidade|identidad|pasep|nis|cnh|ctps|cns|titulo_eleitor(?:al)?|passaporte|pasaporte|passport|dni|nie|nif"

@@ -24,6 +24,7 @@ class _Fit(NamedTuple):
     type: DataType
     filled: int = 0
     rejected: int = 0
+    merges: bool = False
 
 
 def fit_types(trials: Trials, columns: Sequence[SourceColumn], reading: Reading) -> list[TypedColumn]:
@@ -64,15 +65,16 @@ def _try(trials: Trials, columns: dict[int, SourceColumn], tried: DataType, read
     trials.read("from sampled", [tried], reading, ["_origin", "weight"])
     counts = trials.fetch(
         "select _origin, sum(weight * (value_0 is not null)::int) as filled,"
-        " sum(weight * (error_0 is not null)::int) as rejected from trial group by _origin"
+        " sum(weight * (error_0 is not null)::int) as rejected,"
+        " count(value_0) > count(distinct value_0) as merges from trial group by _origin"
     )
-    return fits | {row["_origin"]: _Fit(tried, row["filled"], row["rejected"]) for row in counts}
+    return fits | {row["_origin"]: _Fit(tried, row["filled"], row["rejected"], row["merges"]) for row in counts}
 
 
 def _chosen(column: SourceColumn, fits: Sequence[_Fit]) -> TypedColumn:
     """A few values that do not fit are the source's mistakes. More would keep the gate closed."""
     first, last, rows = fits[0], fits[-1], column.values.total()
-    typed = TypedColumn(column.bronze.name, last.type, last.filled, last.rejected)
+    typed = TypedColumn(column.bronze.name, last.type, last.filled, last.rejected, merges=last.merges)
     share = f"{first.rejected:,} of {rows:,} values sampled do not fit {first.type}"
     if not column.declared.types:
         return typed if last.filled else replace(typed, doubt="it has neither a type nor values to tell one by.")
@@ -89,5 +91,5 @@ def _chosen(column: SourceColumn, fits: Sequence[_Fit]) -> TypedColumn:
         return typed
     if last.type == STRING and 100 * first.rejected <= (100 - Rules(()).min_quality_score) * rows:
         doubt = f"{share}, and will go to quarantine. If they mean no value, list them in `null_values`."
-        return TypedColumn(typed.name, *first, doubt=doubt)
+        return TypedColumn(typed.name, first.type, first.filled, first.rejected, doubt=doubt, merges=first.merges)
     return replace(typed, doubt=f"{share}, so it is wider. To send such values to quarantine, give it that type.")

@@ -37,12 +37,17 @@ class TableDraft:
         """Blank text and a zero date are not null to a database, and are to prata."""
         return header in self.typed and self.typed[header].filled + self.typed[header].rejected == self.table.rows
 
+    def _key_fault(self, header: str) -> str | None:
+        if not self._is_whole(header):
+            return f"`{header}` is blank in some rows"
+        return f"values of `{header}` differ only in how they are written" if self.typed[header].merges else None
+
     def _name(self, header: str) -> str:
         return self.typed[header].name
 
     @cached_property
     def key(self) -> list[str]:
-        headers = next((key for key in self.table.keys if all(map(self._is_whole, key))), ())
+        headers = next((key for key in self.table.keys if not any(map(self._key_fault, key))), ())
         return list(map(self._name, headers))
 
     @cached_property
@@ -72,8 +77,8 @@ class TableDraft:
             return None
         if not self.table.keys:
             return _NO_KEY
-        blank = next(header for header in self.table.keys[0] if not self._is_whole(header))
-        return f"Its key cannot serve, as `{blank}` is blank in some rows. So each extract replaces the table."
+        fault = next(filter(None, map(self._key_fault, self.table.keys[0])))
+        return f"Its key cannot serve, as {fault}. So each extract replaces the table."
 
     def _cursor_doubt(self) -> str | None:
         return self.cursor and (
