@@ -112,6 +112,7 @@ def test_types_from_other_languages(written, says):
         (f"{TYPES}\nprimary_key: [id]\ndeduplication: {{order_by: [dia]}}", "alone is ascending"),
         (f"{TYPES}\ndeduplication: {{order_by: [dia desc]}}", "`deduplication` does nothing"),
         ("data_types: {codigo_cliente: integer}\nprimary_key: [codigo_clinte]", "Did you mean `codigo_cliente`"),
+        (f"{TYPES}\nload_type: full", "each snapshot is added to the earlier ones"),
         ("checks: [row_count > 0]", "stops at Bronze"),
         (f"{TYPES}\nprimary_key: [id]\nfile: {{format: debezium}}", "deleted keys stay"),
         (

@@ -172,6 +172,9 @@ def _check_strategy(entity: Fields, rules: Rules, findings: Findings) -> None:
     if rules.delete_when and not (rules.keys and strategy in _CAN_DELETE):
         message = f"`delete_when` needs a key, and one of {', '.join(_CAN_DELETE)}. Set them, or remove it."
         findings.error(entity.at("delete_when"), message)
+    if strategy is Strategy.APPEND and entity.get("load_type") == "full" and not entity.has("write_strategy"):
+        message = "with no key, each snapshot is added to the earlier ones. Set `write_strategy`: `overwrite` keeps"
+        findings.warn(entity.at("load_type"), f"{message} only the newest, and `append` all.")
     if strategy is Strategy.APPEND and entity.has("deduplication"):
         message = "`append` keeps every valid row, so `deduplication` does nothing. Add a key and use `merge`."
         findings.warn(entity.at("deduplication"), message)
