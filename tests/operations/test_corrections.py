@@ -152,6 +152,8 @@ def test_a_workbook_keeps_typed_cells_and_zeros(project):
         ("fin.t", lambda rows: [*rows[:2], rows[1]], "bad.csv:3: the quarantine_id stands at"),
         ("fin.t", lambda rows: [row[1:] for row in rows], "the column quarantine_id is missing"),
         ("fin.t", lambda rows: [[*rows[0][:-1], "day"], *rows[1:]], "has no column `day`"),
+        ("fin.t", lambda rows: [rows[0], [*rows[1][:4], "#N/D", rows[1][5]]], "bad.csv:2: `valor` has a spreadsheet's"),
+        ("fin.t", lambda rows: [rows[0], [*rows[1][:3], "#REF!", *rows[1][4:]]], "`nota` has a spreadsheet's error"),
         ("fin.x", lambda rows: rows, "is of another entity, fin.t"),
         ("fin.t", lambda rows: [["<html>"], *rows], "bad.csv: it is not the csv file"),
     ],

@@ -124,6 +124,14 @@ def read_corrections(project: Project, entity: Entity, path: Path) -> tuple[list
             continue
         if row["status"] != OPEN and not (corrected and row["status"] == "SILVER_TECH_REPROCESSED"):
             raise UsageError(f"{returned[name].place}: this record is {row['status']}, no longer open. Remove the row.")
+        # A lookup that found nothing would be read as null, or as the text itself.
+        if failed := next(
+            (column for column in edited if spreadsheet.is_error(returned[name].cells[column.name])), None
+        ):
+            raise UsageError(
+                f"{returned[name].place}: `{failed.name}` has a spreadsheet's error in place of a value. Type the"
+                " value, empty the cell if there is none, or remove the row. Nothing was changed."
+            )
         corrections.append(_corrected(records, row, edited, returned[name]))
     return corrections, len(returned) - len(corrections)
 

@@ -14,6 +14,15 @@ _WOULD_BE_CONVERTED = re.compile(
     rf"(?=.*\d)(?:[\d\s.,:/()%$€£+-]|r\$|de\b|[ap]\.?m|e(?=[+-]?\d)|(?:{_MONTH})[a-zç]*+)*+|true|false|verdade[a-z]+|falso",
     re.IGNORECASE,
 )
+# As Excel and LibreOffice write them in English, Portuguese and Spanish. A row of # is a column that was too narrow.
+_ERROR = re.compile(
+    r"#N/[AD]|#[¡¿]?(?:DIV/0|REF|VALUE|VALOR|NAME|NOME|NOMBRE|N[UÚ]M|NULL|NULO|SPILL|DESPEJAR|DESBORDAMIENTO|CALC)[!?]"
+    r"|Erro?r?:5\d\d|#{3,}"
+)
+
+
+def is_error(text: str) -> bool:
+    return _ERROR.fullmatch(text.strip()) is not None
 
 
 def is_workbook(path: Path) -> bool:
