@@ -159,3 +159,32 @@ def test_a_table_may_begin_empty(copy, place):
     copy.holds_rows(*FIRST)
     copy.send()
     assert held(place) == FIRST
+
+
+@pytest.mark.parametrize("loaded", ["2025-12-01", "2026-01-02"], ids=["earlier", "later"])
+def test_a_warehouse_that_lacks_a_batch_does_not_put_its_older_rows_back(copy, place, tmp_path, loaded):
+    copy.send()
+    stale = ServingCopy(tmp_path / "elsewhere" / "one", place)
+    stale.holds_rows(("1", "old", 1))
+    stale.sql(f"update meta.veredictos set ultima_carga = '{loaded}'")
+    stale.sql(f"update meta.publicaciones set cargado_en = '{loaded}'")
+    stale.sql("insert into meta.pendientes values ('fin.t', 'b', '2025-12-31')")
+    stale.send(scanned=False)
+    assert "this warehouse lacks part of Bronze" in stale.send(status=3).problems[0].message
+    assert (held(place), verdict(place)) == (FIRST, GOOD)
+    for _ in range(2):
+        stale.send(status=3, is_open=False)
+        assert (held(place), verdict(place)) == (FIRST, BEHIND)
+    stale.sql("delete from meta.pendientes")
+    stale.send()
+    assert (held(place), verdict(place)) == ([("1", "old", 1)], GOOD)
+
+
+def test_a_batch_that_landed_since_the_load_there_stops_nothing(copy, place):
+    copy.send()
+    copy.holds_rows(("1", "new", 1))
+    copy.sql("update meta.veredictos set ultima_carga = '2026-02-01'")
+    copy.sql("update meta.publicaciones set cargado_en = '2026-02-01'")
+    copy.sql("insert into meta.pendientes values ('fin.t', 'b', '2026-01-31')")
+    copy.send()
+    assert (held(place), verdict(place)) == ([("1", "new", 1)], GOOD)

@@ -177,3 +177,38 @@ def test_one_that_is_down_or_refuses_does_not_stop_the_others(copy, place, tmp_p
     copy.serve_to({"url": "postgresql://erp:${SENHA}@" + place.url.rpartition("@")[2]})
     copy.send()
     assert held(place) == held(files)
+
+
+@pytest.mark.parametrize("action", ["cascade", "set null"])
+def test_a_change_never_reaches_a_users_rows_through_a_foreign_key(copy, place, action):
+    copy.send()
+    key = "alter table notas add constraint mine foreign key (id) references fin.t (id) on delete"
+    place.run(f"create unique index on fin.t (id); create table notas as select '1' as id; {key} {action}")
+    copy.holds_rows(("1", "changed", 1))
+    assert "mine of notas" in copy.send(status=1).problems[0].message
+    copy.scrub(status=1)
+    assert place.read("notas") == [{"id": "1"}]
+    place.run(f"alter table notas drop constraint mine; {key} no action deferrable initially deferred")
+    copy.send()
+    assert (held(place), place.read("notas")) == ([("1", "changed", 1)], [{"id": "1"}])
+
+
+@pytest.mark.parametrize(
+    ("event", "body", "status"),
+    [
+        ("delete", "return null", 1),
+        ("insert", "return null", 1),
+        ("insert", "new.nome = upper(new.nome); return new", 1),
+        ("insert", "return new", 0),
+    ],
+)
+def test_a_trigger_that_changes_what_is_written_is_refused(copy, place, event, body, status):
+    copy.send()
+    before = held(place)
+    place.run(
+        f"create function f() returns trigger language plpgsql as 'begin {body}; end';"
+        f"create trigger mine before {event} on fin.t for each row execute function f()"
+    )
+    copy.holds_rows(("1", "changed", 1))
+    assert ["trigger mine" in each.message for each in copy.send(status=status).problems] == [True] * status
+    assert (held(place), verdict(place)[2]) == ((before, "atrasada") if status else ([("1", "changed", 1)], "al día"))

@@ -27,6 +27,7 @@ class ServingCopy:
         self.warehouse.query(
             "create schema serving; create schema meta;"
             "create table meta.publicaciones as select 'fin.t' activo, timestamp '2026-01-01' cargado_en, '' mascaras;"
+            "create table meta.pendientes (activo text, lote text, desde timestamp);"
             "create table meta.veredictos as select 'fin.t' activo, 'silver_tecnica' capa, 3 controles, 0 incidencias,"
             " 'apto' veredicto, true vigente, 'Fin' responsable, timestamp '2026-01-01' ultima_carga,"
             " make_timestamp(epoch_us(now())) escaneado_en, true cubre_ultima_carga, false carga_detenida,"

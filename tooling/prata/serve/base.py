@@ -70,6 +70,16 @@ class Destination(ABC):
     def update_verdicts(self, update: Callable[[Verdicts], Verdicts]) -> None:
         """`update` takes the rows that are there, of all owners, and gives those to stand in their place."""
 
+    def read_verdicts(self) -> Verdicts:
+        found: Verdicts = []
+
+        def look(stored: Verdicts) -> Verdicts:
+            found.extend(stored)
+            return stored
+
+        self.update_verdicts(look)
+        return found
+
     def close(self) -> None:  # noqa: B027
         pass
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -15,12 +15,14 @@ from prata.engines.base import QueryError, Warehouse
 from prata.project import Project
 from prata.serve.base import VERDICTS, Destination
 from prata.serve.destinations import open_destinations
+from prata.serve.overtaken import overtaken
 from prata.serve.served import Served, open_served, serving_table
 from prata.serve.verdicts import ABSENT, BEHIND, CURRENT, merged, with_copy
 from prata.support import clock
-from prata.support.errors import DataError, ExitStatus, PrataError
+from prata.support.errors import DataError, ExitStatus, PrataError, RetryableError
 
 _CATCHES_UP = "The next scan brings it up to date."
+_OVERTAKEN = "it is from another warehouse's load, and this warehouse lacks part of Bronze, so it is left as it is."
 
 
 @dataclass(frozen=True)
@@ -58,13 +60,23 @@ def send_to_destinations(
     served = [entity for entity in entities if entity.serve and entity.rules]
     with open_destinations(project) as destinations:
         reached = _reached(destinations, list(loads), result, _CATCHES_UP)
+        ahead: dict[Destination, set[str]] = {}
+        for destination, existing in reached.items():
+            with _attempt(destination, VERDICTS, result, _CATCHES_UP):
+                there = {name: load for name, load in _loads_at(destination).items() if name in existing}
+                ahead[destination] = overtaken(project, warehouse, entities, loads, there)
+        reached = {destination: reached[destination] for destination in ahead}
         sent: set[tuple[Destination, str]] = set()
         for copy in _copies(project, warehouse, [entity for entity in served if entity.id in scanned]):
+            name = copy.entity.id
             for destination in reached:
-                with _attempt(destination, copy.entity.id, result, _CATCHES_UP):
+                is_ahead = name in ahead[destination]
+                with _attempt(destination, name, result, "`prata run` catches up." if is_ahead else _CATCHES_UP):
+                    if is_ahead:
+                        raise RetryableError(_OVERTAKEN)
                     if destination.send(copy):
-                        result.changed.append(f"{copy.entity.id} at {destination.label}")
-                    sent.add((destination, copy.entity.id))
+                        result.changed.append(f"{name} at {destination.label}")
+                    sent.add((destination, name))
         for destination, existing in reached.items():
             copies: dict[str, str | None] = dict.fromkeys((entity.id for entity in served), ABSENT)
             for name in loads:
@@ -73,7 +85,9 @@ def send_to_destinations(
                 elif name in existing and _is_ours(destination, name):
                     copies[name] = None if name in copies and name not in scanned else BEHIND
             with _attempt(destination, VERDICTS, result, _CATCHES_UP):
-                destination.update_verdicts(partial(merged, verdicts, copies, destination.owner, clock.now(), max_age))
+                left = {name: name in scanned and name not in fit for name in ahead[destination]}
+                update = partial(merged, verdicts, copies, left, destination.owner, clock.now(), max_age)
+                destination.update_verdicts(update)
     return result
 
 
@@ -137,6 +151,14 @@ def _scrub(project: Project, warehouse: Warehouse, destination: Destination, ent
 def _change_verdict(destination: Destination, name: str, copy: str | None) -> None:
     with suppress(DataError):  # The verdicts there are not prata's, as each scan reports.
         destination.update_verdicts(partial(with_copy, name, copy, destination.owner))
+
+
+def _loads_at(destination: Destination) -> dict[str, datetime | None]:
+    """Of the tables that this project and target speak for."""
+    with suppress(DataError), destination.reaching():  # Writing the verdicts reports it.
+        ours = (row for row in destination.read_verdicts() if row["servido_por"] == destination.owner)
+        return {row["activo"]: row["ultima_carga"] for row in ours}
+    return {}
 
 
 def _publications(warehouse: Warehouse) -> list[dict[str, Any]]:

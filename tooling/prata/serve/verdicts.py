@@ -14,6 +14,7 @@ _CLAIMS = {None: 0, ABSENT: 1, BEHIND: 2, CURRENT: 2}
 def merged(
     verdicts: Verdicts,
     copies: Mapping[str, str | None],
+    left: Mapping[str, bool],
     owner: str,
     now: datetime,
     max_age: timedelta,
@@ -22,11 +23,15 @@ def merged(
     """A row for each asset. Other owners keep theirs, unless this one has the better claim to speak of that table.
 
     In `copies`, None is a table of ours that this scan did not look at: it stands as it did, if nothing was loaded.
+    `left` are the tables that another warehouse is ahead on. Their rows stay, made worse if the gate is closed.
     """
     ours = {row["activo"]: row for row in stored if row["servido_por"] == owner}
     rows = {row["activo"]: row for row in stored if row["servido_por"] != owner}
     for verdict in verdicts:
         name = verdict["activo"]
+        if name in left and name in ours:
+            rows[name] = _judged(ours[name], BEHIND) if left[name] else ours[name]
+            continue
         copy = copies.get(name)
         if copy is None and name in copies:
             before = ours.get(name, {})

@@ -12,6 +12,7 @@ from prata.serve.postgres.table import Mark, Table, column_types, short_name
 from prata.serve.postgres.verdicts import update_verdicts
 from prata.serve.rows import HASH, Rows
 from prata.serve.served import Served
+from prata.support.errors import DataError
 from prata.support.sql_text import quoted_name
 
 
@@ -48,6 +49,11 @@ class PostgresDestination(Destination):
                 tally, changed = transfer.insert(self._session, table, _rows(served), False, is_new=True), True
             else:
                 tally, changed = self._update(table, served, wanted)
+                if changed and (meddlers := table.meddlers()):
+                    self._session.run("set constraints all immediate")
+                    rows = _rows(served)
+                    if rows.compare_values(transfer.read_values(self._session, table, rows)):
+                        raise _meddled_with(meddlers)
             mark = table.mark
             mark.columns, mark.shape, mark.fingerprint = list(wanted), served.shape, served.fingerprint
             mark.positions, (mark.rows, mark.writers) = table.positions(), tally
@@ -72,7 +78,7 @@ class PostgresDestination(Destination):
     def empty(self, name: str) -> None:
         with self._session.transaction(name):
             self._take(table := Table(self._session, name))
-            self._session.run(f"delete from {table.sql}")
+            self._delete_all(table)
 
     def scrub(self, name: str) -> None:
         self._session.rewrite(Table(self._session, name).sql)
@@ -99,6 +105,12 @@ class PostgresDestination(Destination):
             self._session.run(f"lock table {table.sql} in share row exclusive mode")
             table.read()
 
+    def _delete_all(self, table: Table) -> None:
+        table.refuse_to_cascade()
+        self._session.run(f"delete from {table.sql}")
+        if (meddlers := table.meddlers()) and transfer.tally(self._session, table)[0]:
+            raise _meddled_with(meddlers)
+
     def _add_columns(self, table: Table, wanted: dict[str, str]) -> None:
         """In a short transaction of its own, so that readers do not wait for the rows."""
         with self._session.transaction(table.id):
@@ -114,7 +126,7 @@ class PostgresDestination(Destination):
         session, mark, retyped = self._session, table.mark, _retyped(table, wanted)
         table.refuse_to_break_views([*retyped, *_retired(mark, table, wanted)])
         if retyped or mark.shape != served.shape or mark.positions != table.positions():
-            session.run(f"delete from {table.sql}")
+            self._delete_all(table)
             table.alter(retyped, "alter column {name} type {kind} using null")
             return transfer.insert(session, table, _rows(served), False, is_new=False), True
         if mark.fingerprint == served.fingerprint:
@@ -129,9 +141,18 @@ class PostgresDestination(Destination):
         else:
             rows = _rows(served)
             changes = rows.compare_hashes(hashes)
+        if changes.stale:
+            table.refuse_to_cascade()
         gone = transfer.delete(session, table, changes.stale)
         come = transfer.insert(session, table, rows, True, is_new=False) if changes.missing_rows else (0, 0)
         return (tally[0] - gone[0] + come[0], tally[1] - gone[1] + come[1]), bool(changes)
+
+
+def _meddled_with(meddlers: list[str]) -> DataError:
+    return DataError(
+        f"it does not keep what prata writes, because of one of these: {', '.join(meddlers)}."
+        " The table is left as it was. Drop that, and run this again."
+    )
 
 
 def _rows(served: Served) -> Rows:

@@ -122,6 +122,31 @@ class Table:
                 " as it was. Drop the views, run `prata scan`, and create them again; or undo the change."
             )
 
+    def refuse_to_cascade(self) -> None:
+        """A row that changes is deleted and inserted, which such a key would take for its end."""
+        found = self._session.run(
+            "select conname || ' of ' || cast(conrelid as regclass) from pg_constraint"
+            " where confrelid = %s and confdeltype in ('c', 'n', 'd') order by 1",
+            [self.oid],
+        )
+        if found:
+            raise DataError(
+                "prata deletes and inserts a row that changes, and these foreign keys would delete or change your rows"
+                f" with it: {', '.join(row[0] for row in found)}. The table is left as it was. Drop them, or make them"
+                " `on delete no action deferrable initially deferred`, and run this again."
+            )
+
+    def meddlers(self) -> list[str]:
+        """What users added that may change or swallow a write, with no error."""
+        found = self._session.run(
+            "with t as (select cast(%s as oid) as id)"
+            " select 'trigger ' || tgname from pg_trigger, t where tgrelid = id and not tgisinternal"
+            " union all select 'rule ' || rulename from pg_rewrite, t where ev_class = id"
+            " union all select 'row security' from t where row_security_active(id) order by 1",
+            [self.oid],
+        )
+        return [row[0] for row in found]
+
     def index_keys(self, served: Served) -> None:
         """Not unique: history repeats a key, and a mask may."""
         rules = served.entity.rules
