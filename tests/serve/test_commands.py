@@ -113,8 +113,14 @@ def test_an_erasure_reaches_them_while_the_gate_is_closed(server, tmp_path):
     project.prata("run")
     project.deliver("t", "id;v;t", "eva;x;", "bia;y;", "ana;3;")
     project.prata("run", expect=1)
+    file = project.root / "warehouse" / "silver_tecnica.duckdb"
+    backup = file.read_bytes()
     project.prata("erase", "login", "maria", "--reason", "request 1")
     for place in places:
         assert [(row["id"], row["v"]) for row in place.read("fin.t")] == [("ana", 2)]
     for place in files:
         assert len([name for name in place.contents("fin.t") if name.endswith(".parquet")]) == 1
+    file.write_bytes(backup)
+    assert "this warehouse lacks part of Bronze" in project.prata("scan", expect=3).text
+    for place in places:
+        assert [row["id"] for row in place.read("fin.t")] == ["ana"]
