@@ -9,12 +9,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import contracts, drafts, erasure, formats, loads, overhead, serving
+from benchmarks import contracts, drafts, erasure, formats, loads, overhead, serving, shapes
 from benchmarks.measure import Stopwatch
 
 GROUPS = {
     "large": loads.large,
     "small": loads.small,
+    "wide": shapes.wide,
+    "narrow": shapes.narrow,
     "erasure": erasure.erasure,
     "postgres": loads.postgres,
     "serving": serving.to_postgres,
@@ -27,7 +29,7 @@ GROUPS = {
     "memory": formats.memory,
     "invoices": formats.invoices,
 }
-MOST_GIGABYTES_WHEN_CAPPED = 3
+MOST_GIGABYTES = {"merge": 4, "scd2": 4, "merge in 2 GB": 3}
 
 
 class Comparison(NamedTuple):
@@ -43,17 +45,19 @@ class Comparison(NamedTuple):
 
 
 COMPARISONS = (
-    Comparison("first load, {large} rows, `merge`", "merge", "baseline", 1.25),
-    Comparison("the same with `scd2`", "scd2", "baseline", 1.75),
-    Comparison("then a batch of 1 %, `merge`", "merge 1 %", "baseline", 0.25),
-    Comparison("then a batch of 1 %, `scd2`", "scd2 1 %", "baseline", 0.25),
+    Comparison("first load, {large} rows, `merge`", "merge", "baseline", 0.85),
+    Comparison("the same with `scd2`", "scd2", "baseline", 1.1),
+    Comparison("then a batch of 1 %, `merge`", "merge 1 %", "baseline", 0.12),
+    Comparison("then a batch of 1 %, `scd2`", "scd2 1 %", "baseline", 0.15),
     Comparison("erasing one person among {large} rows", "erase one", "first load", 1),
     Comparison("erasing a thousand", "erase a thousand", "erase one", 2),
     Comparison("dlt, on a smaller job", "dlt", "baseline"),
     Comparison("{large} rows against {small}", "merge", "small merge", 11),
     Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),
-    Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 3),
+    Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 1.5),
     Comparison("{small} rows of 100 columns", "100 columns", "small merge", 10),
+    Comparison("3 rows of 1,000 columns", "1,000 columns", "125 columns", 8),
+    Comparison("Bronze of {small} rows of 3 columns, on disk", "narrow Bronze", "narrow CSV", 1.5),
     Comparison(
         "{small} rows with three rules and a CPF, in CPU-seconds", "rules and a CPF", "no rules", 1.25, cpu=True
     ),
@@ -87,16 +91,20 @@ def print_table(setup: loads.Setup) -> None:
     sizes = {"large": setup.rows, "small": setup.rows // 10, "batches": setup.batches, "invoices": setup.invoices}
     print("| work | median | peak memory | against | ratio |\n" + "| --- " * 5 + "|")
     for template, name, other, limit, cpu, memory in COMPARISONS:
-        if name in watch.samples and other in watch.samples:
-            work = template.format_map({key: f"{size:,}" for key, size in sizes.items()})
+        work, ratio = template.format_map({key: f"{size:,}" for key, size in sizes.items()}), 0.0
+        if name in watch.sizes:
+            ours, theirs = watch.sizes[name] / 1e6, watch.sizes[other] / 1e6
+            ratio = ours / theirs
+            print(f"| {work} | {ours:.1f} MB | | {other}: {theirs:.1f} MB | {ratio:.2f} |")
+        elif name in watch.samples and other in watch.samples:
             ours, theirs = watch.median(name, cpu), watch.median(other, cpu)
             ratio = watch.peak(name) / watch.peak(other) if memory else ours / theirs
             against = f"{other}: {theirs:.2f} s, {watch.peak(other):.2f} GB"
             print(f"| {work} | {ours:.2f} s | {watch.peak(name):.2f} GB | {against} | {ratio:.2f} |")
-            if limit and ratio > limit:
-                over.append(f"{work}: the ratio is over its limit of {limit}.")
-            if name == "merge in 2 GB" and watch.peak(name) > MOST_GIGABYTES_WHEN_CAPPED:
-                over.append(f"{work}: the peak is over its limit of {MOST_GIGABYTES_WHEN_CAPPED} GB.")
+            if name in MOST_GIGABYTES and watch.peak(name) > MOST_GIGABYTES[name]:
+                over.append(f"{work}: the peak is over its limit of {MOST_GIGABYTES[name]} GB.")
+        if limit and ratio > limit:
+            over.append(f"{work}: the ratio is over its limit of {limit}.")
     print("", *over or ["Every figure is within its limit."], sep="\n")
 
 

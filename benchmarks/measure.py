@@ -37,6 +37,8 @@ def call(*command: object, cwd: Path, env: Mapping[str, str] | None = None) -> t
 class Stopwatch:
     def __init__(self) -> None:
         self.samples: dict[str, list[Cost]] = defaultdict(list)
+        self.sizes: dict[str, int] = {}
+        """Bytes on disk."""
 
     def time(self, name: str, *command: object, cwd: Path, env: Mapping[str, str] | None = None) -> str:
         os.sync()  # What an earlier command left unwritten is not this one's cost.
