@@ -42,6 +42,8 @@ class Delivery:
     keeps_decisions: bool = False
     follows: Manifest | None = None
     """The batch of its name, where both would count: the file must not be that one, half written again."""
+    thinned: Manifest | None = None
+    """The batch of its name, if that has lost records or cells: the file may be that one, rid of them too."""
     joins: Manifest | None = None
     """A batch of the same file, which landed while the one that it extends was missing."""
     place: datetime | None = None
@@ -108,7 +110,8 @@ class Deliveries:
         if other and self._is_alike(other, marks):
             return Skipped(file.name, f"it is a copy of {other}", True)
         counts_twice = own and self._known_by == "bytes_once" and own.batch_id not in self._landed.discarded
-        return Delivery(marks, follows=own if counts_twice else None)
+        is_thinned = own and own.erased and not self._is_misread(own)
+        return Delivery(marks, follows=own if counts_twice else None, thinned=own if is_thinned else None)
 
     def manifest_fields(self, file: Offer, delivery: Delivery, record_count: int) -> dict[str, Any]:
         """What the batch must say for later landings, and for Silver, to tell its delivery from others."""

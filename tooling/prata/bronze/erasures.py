@@ -47,6 +47,8 @@ class Entry:
     files: Sequence[str] = ()
     keys: Sequence[Sequence[str]] = ()
     """Pairs of a key's hash and that of the value which led to it."""
+    readings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """How the subject and key columns were read, which those hashes depend on."""
 
 
 class Erasures:

@@ -280,15 +280,15 @@ class _Landing:
             text_names=_text_names(self._entity),
         )
         with self._writer.stage(offer.name, *delivery.times) as batch:
-            has_header, is_repacked, hashes = False, False, []
+            has_header, is_repacked, hashes, headers = False, False, [], []
             longer = delivery.follows
             longer = longer if longer and opened.path.stat().st_size < (longer.source_size or 0) else None
             for records in read_file(opened.path, offer.name, request):
                 batch.add(records)
                 if delivery.follows and not has_header:
                     is_repacked = growth.ends_line(opened.path, request.found.get("format")) is None
-                hashes += [records.hashes] if longer or is_repacked else []
-                has_header = True
+                hashes += [records.hashes] if longer or is_repacked or delivery.thinned else []
+                has_header, headers = True, list(records.headers)
             size, ends_line = opened.path.stat().st_size, growth.ends_line(opened.path, request.found.get("format"))
             opened.check_unchanged()
             if not has_header:
@@ -297,8 +297,10 @@ class _Landing:
                 return Skipped(offer.name, "it is empty")
             if longer and not batch.record_count:
                 return Skipped(offer.name, "it has only a header")
-            if is_repacked and delivery.follows and self._has_all_of(delivery.follows, hashes):
-                delivery = replace(delivery, replaces=delivery.follows, keeps_decisions=True)
+            if (thinned := delivery.thinned) and self._is_the_rest_of(thinned, headers, hashes):
+                return Skipped(offer.name, f"it is batch {thinned.batch_id} without what was erased or expired", True)
+            if (is_repacked or thinned) and (grown := self._as_grown(delivery, hashes)):
+                delivery = grown
             elif longer:
                 self._refuse_if_start_of(longer, hashes, is_cut=ends_line is False and bool(longer.source_ends_line))
             manifest = batch.commit(
@@ -314,11 +316,32 @@ class _Landing:
         self._landed.add(manifest)
         return manifest
 
-    def _has_all_of(self, batch: Manifest, hashes: Sequence["pa.Array"]) -> bool:
-        """A workbook or an archive is written anew as it grows, so only its records can show that."""
-        from prata.bronze.lookup import is_within
+    def _is_the_rest_of(self, batch: Manifest, headers: Sequence[str], hashes: Sequence["pa.Array"]) -> bool:
+        """Its source has erased the same records. Were it to land, the others would count twice, or beat newer ones."""
+        from prata.bronze.lookup import is_the_rest
 
-        return is_within(store.parts(self._project, self._entity, batch.batch_id), hashes)
+        parts = store.parts(self._project, self._entity, batch.batch_id)
+        return headers == [column.header for column in batch.columns] and is_the_rest(parts, hashes)
+
+    def _as_grown(self, delivery: Delivery, hashes: Sequence["pa.Array"]) -> Delivery | None:
+        """Only its records show that a file which was written anew has grown: a workbook, or one rid of a person."""
+        import pyarrow as pa
+
+        from prata.bronze.lookup import blanked_numbers, is_within
+
+        if (batch := delivery.follows) is None:
+            return None
+        parts, ours = store.parts(self._project, self._entity, batch.batch_id), pa.chunked_array(hashes, pa.string())
+        # These are known by their numbers alone, which in a file that was written anew may now be another's.
+        numbers = {*blanked_numbers(parts), *map(int, batch.erased.get("settled", ()))}
+        sealed = set(batch.erased.get("extracted", ()))
+        are_in_place = all(
+            sealed and number <= len(ours) and self._seals.key.seal(ours[number - 1].as_py()) in sealed
+            for number in numbers
+        )
+        if not is_within(parts, hashes, has_blanked=bool(batch.erased.get("blanked")) and are_in_place):
+            return None
+        return replace(delivery, replaces=batch, keeps_decisions=are_in_place)
 
     def _refuse_if_start_of(self, batch: Manifest, hashes: Sequence["pa.Array"], is_cut: bool) -> None:
         from prata.bronze.lookup import starts_with

@@ -44,26 +44,42 @@ def rows_of(parts: Iterable[str], row_numbers: Collection[int] | None = None) ->
 
 def starts_with(parts: Iterable[str], hashes: Sequence[pa.Array], but_last: bool, record_count: int) -> bool:
     """Whether the batch's first records have these hashes, as far as erasure has left any to compare."""
-    stored = []
-    for part in parts:
-        with store.open_part(part) as file:
-            stored.append(pq.read_table(file, columns=["_metadata_row_number", HASH_COLUMN], use_threads=False))
     ours = pa.chunked_array(hashes, pa.string())
     count = len(ours) - but_last
     is_compared = (pc.field("_metadata_row_number") <= count) & (pc.field(HASH_COLUMN) != BLANKED)
-    numbers, theirs = pa.concat_tables(stored).filter(is_compared).columns if stored else ([], None)
+    numbers, theirs, _ = _hashed(parts).filter(is_compared).columns
     return bool(len(numbers) and count <= record_count and theirs.equals(ours.take(pc.subtract(numbers, 1))))
 
 
-def is_within(parts: Iterable[str], hashes: Sequence[pa.Array]) -> bool:
-    """Whether the batch has sound records, and these hashes have them all. A row of totals may have changed."""
-    sound = []
+def is_within(parts: Iterable[str], hashes: Sequence[pa.Array], has_blanked: bool) -> bool:
+    """Whether the batch has sound records, and these hashes have them all. A row of totals may have changed.
+
+    Blanked records have no hash to compare: `has_blanked` says that they are known to be there."""
+    is_sound = pc.field("_metadata_malformed").is_null() & (pc.field(HASH_COLUMN) != BLANKED)
+    theirs, ours = _hashed(parts).filter(is_sound)[HASH_COLUMN], pa.chunked_array(hashes, pa.string())
+    has_all = pc.all(pc.is_in(theirs, ours), min_count=0 if has_blanked else 1).as_py()
+    return len(theirs) <= len(ours) and bool(has_all)
+
+
+def is_the_rest(parts: Iterable[str], hashes: Sequence[pa.Array]) -> bool:
+    """Whether these are the hashes of just the records that erasure has left whole, in their order."""
+    rest = _hashed(parts).filter(pc.field(HASH_COLUMN) != BLANKED)[HASH_COLUMN]
+    return bool(len(rest) and rest.equals(pa.chunked_array(hashes, pa.string())))
+
+
+def blanked_numbers(parts: Iterable[str]) -> list[int]:
+    return list(_hashed(parts).filter(pc.field(HASH_COLUMN) == BLANKED)["_metadata_row_number"].to_pylist())
+
+
+def _hashed(parts: Iterable[str]) -> pa.Table:
+    schema = pa.schema(
+        {"_metadata_row_number": pa.int64(), HASH_COLUMN: pa.string(), "_metadata_malformed": pa.string()}
+    )
+    tables = [schema.empty_table()]
     for part in parts:
         with store.open_part(part) as file:
-            table = pq.read_table(file, columns=[HASH_COLUMN, "_metadata_malformed"], use_threads=False)
-        sound += table[0].filter(table[1].is_null()).chunks
-    theirs, ours = (pa.chunked_array(each, pa.string()) for each in (sound, hashes))
-    return len(theirs) <= len(ours) and bool(pc.all(pc.is_in(theirs, ours)).as_py())
+            tables.append(pq.read_table(file, columns=schema.names, use_threads=False).cast(schema))
+    return pa.concat_tables(tables)
 
 
 def _rows(part: str, row_numbers: Collection[int] | None) -> list[dict[str, Any]]:

@@ -14,6 +14,7 @@ from prata.operate.lock import run_lock
 from prata.operate.run import RunResult, build_and_scan, prepare_files
 from prata.privacy import retention
 from prata.privacy.people import find_people
+from prata.privacy.readings import former_columns
 from prata.privacy.register import first_findings
 from prata.privacy.search import Search, Session, open_session
 from prata.project import Project
@@ -155,7 +156,10 @@ def _out_of_reach(project: Project, entities: Sequence[Entity], tables: Sequence
     others = [name for name in project.profile["outputs"] if name != project.target]
     unread = [entity.id for entity in entities if not entity.rules]
     sentences = [
-        f"The source files and queries: {', '.join(files)}." if files else "The source files and databases.",
+        f"The source files and queries: {', '.join(files)}. Delete such a file, or only the person's lines: any other"
+        " edit makes it a new delivery."
+        if files
+        else "The source files and databases.",
         "Exports: what `prata quarantine export` and `prata query` wrote, and copies of the report.",
         "Backups of Bronze and of the warehouse. A restored batch is erased again by the next run.",
     ]
@@ -195,7 +199,12 @@ def _hashes(
     session: Session, entities: Sequence[Entity], subject: str, key: Key, values: Sequence[str]
 ) -> tuple[Collection[str], list[str]]:
     """The values as every column of the subject reads them, and a sentence on those that none can read."""
-    found = [row for entity in entities for row in session.hashes(entity, [subject], key.secret, values)]
+    erasures = Erasures(session.project)
+    found = [
+        row
+        for entity in entities
+        for row in session.hashes(entity, [subject], key.secret, values, former_columns(entity, erasures))
+    ]
     places: Mapping[bool, set[int]] = {flag: {row[0] for row in found if row[2] or not flag} for flag in (False, True)}
     if empty := [place + 1 for place in range(len(values)) if place not in places[False]]:
         raise UsageError(f"Value {empty[0]} stands for null in the columns of `{subject}`, so it is nobody. Remove it.")

@@ -9,6 +9,7 @@ from prata.bronze import store
 from prata.bronze.erasures import FOR_GOOD, SEALED, Erasures, Key, Seals
 from prata.bronze.manifest import Manifest, reduced_header
 from prata.contract.model import Entity, is_pii
+from prata.privacy.readings import readings
 from prata.privacy.rewriting import Cut, Rewriting
 from prata.privacy.search import Search, subject_columns
 from prata.project import Project
@@ -79,7 +80,8 @@ def _find_in_manifests(
             texts += [(item, False, word) for word in {*words, *item.path_values.values()}]
         if search.layout(item.batch_id)["faults"]:
             texts += [(item, True, word) for column in item.columns for word in _words(column.header)]
-    hashes = search.session.hashes(entity, entity.subjects, key.secret, [text for *_, text in texts]) if texts else []
+    asked, former = [text for *_, text in texts], search.state["former_columns"]
+    hashes = search.session.hashes(entity, entity.subjects, key.secret, asked, former) if texts else []
     hidden, causes = defaultdict(set), {name: set(cut.causes) for name, cut in cuts.items()}
     for place, cause, _ in hashes:
         item, is_header, text = texts[place]
@@ -138,6 +140,7 @@ def erase_people(
                 records=sum(counts[value] for value in values),
                 files=sorted({name for value in values for name in traces.files.get(value, ())}),
                 keys=keys,
+                readings=readings(entity),
             )
     Rewriting(search, entity, manifests, key).carry_out(traces.cuts, takes_whole_keys=is_for_good)
     _seal_notes(search.session.project, entity)

@@ -188,7 +188,7 @@ class _Folder:
         self.manifest, self._cut, self._key = manifest, cut, rewriting._key
         self.content: dict[str, Any] = json.loads(store.manifest_text(project, entity, manifest.batch_id) or "")
         self.extracted: list[str] = []
-        """The sealed hashes of an extract's records, by which the next extract knows that they have landed."""
+        """The sealed hashes of the records, by which the next extract, or the workbook when it grows, knows them."""
         self.held_cursor = False
         self.blanked_and_gone = self._dropped = 0
         self._is_data = manifest.kind == "data"
@@ -252,8 +252,9 @@ class _Folder:
     def _note(self, touched: pa.Table) -> None:
         is_blanked = pc.equal(touched[HASH_COLUMN], BLANKED)
         self.blanked_and_gone += pc.sum(pc.and_(is_blanked, pc.is_in(touched[_NUMBER], self._gone))).as_py() or 0
-        if self._is_extract and self._key:
+        if self._key and self._is_data and self.manifest.source_ends_line is None:
             self.extracted += [self._key.seal(text) for text in touched[HASH_COLUMN].to_pylist() if text != BLANKED]
+        if self._key and self._is_extract:
             cursor = self.manifest.cursor
             for column in self.manifest.columns:
                 if column.header == cursor.get("column") and cursor.get("last") in touched[column.name].to_pylist():

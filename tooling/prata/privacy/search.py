@@ -15,16 +15,22 @@ import pyarrow.parquet as pq
 from filelock import FileLock
 
 from prata.bronze import store
-from prata.contract.model import Entity
+from prata.bronze.erasures import Erasures
+from prata.bronze.manifest import reduced_header
+from prata.contract.model import Entity, FileSource
+from prata.contract.places import parse_span
 from prata.dbt.macros import Macros
 from prata.dbt.scratch import open_scratch_macros
 from prata.engines.base import QueryError
 from prata.generate.model_rules import model_rules
 from prata.locking import holding
+from prata.privacy.readings import former_columns
 from prata.project import Project
 from prata.quality.privacy import without_values
 from prata.support.errors import DataError
 from prata.support.sql_text import text_literal
+
+_IDENTIFIER_LENGTHS = {"cpf": 11, "cnpj": 14, "cuit": 11, "rut": 9, "nif": 9}
 
 
 @dataclass(frozen=True)
@@ -71,12 +77,17 @@ class Session:
         return (self.folder / name).as_posix()
 
     def hashes(
-        self, entity: Entity, subjects: Collection[str], secret: str, texts: Sequence[str]
+        self,
+        entity: Entity,
+        subjects: Collection[str],
+        secret: str,
+        texts: Sequence[str],
+        former_columns: Sequence[Mapping[str, object]],
     ) -> list[tuple[int, str, bool]]:
         """Each text's place, a hash of it as a column reads it, and whether the column could."""
         rows = self.call(
             "prata_seal_values",
-            rules=model_rules(entity),
+            rules=model_rules(entity) | {"former_columns": former_columns},
             subjects=subject_columns(entity, subjects),
             secret=secret,
             texts=[{"place": place, "text": text} for place, text in enumerate(texts)],
@@ -94,6 +105,20 @@ def subject_columns(entity: Entity, subjects: Collection[str]) -> dict[str, str]
     return {column.name: column.subject for column in entity.columns if column.subject and column.subject in subjects}
 
 
+def _widths(entity: Entity) -> list[int]:
+    """The lengths that a value has in a fixed-width line, where no sign sets it apart. Short ones are in any line."""
+    if not isinstance(entity.source, FileSource) or (settings := entity.source.settings).format != "fixed":
+        return []
+    subjects = [column for column in entity.columns if column.subject]
+    headers = {header for column in subjects for header in column.reduced_headers}
+    widths = {_IDENTIFIER_LENGTHS[name] for column in subjects for name in column.identifiers}
+    for places in (settings.columns, *(kind.columns for kind in settings.record_types.values())):
+        if isinstance(places, Mapping):
+            spans = (parse_span(place) for name, place in places.items() if reduced_header(name) in headers)
+            widths |= {stop - start for start, stop in spans}
+    return sorted(width for width in widths if width >= min(_IDENTIFIER_LENGTHS.values()))
+
+
 class Search:
     """One look at an entity's batches. It is out of date once any is rewritten."""
 
@@ -101,6 +126,7 @@ class Search:
         self.session, project = session, session.project
         rules = model_rules(entity) | {"trial_bronze": store.engine_root(project)}
         self.state: dict[str, Any] = session.call("prata_open_search", rules=rules)
+        self.state |= {"former_columns": former_columns(entity, Erasures(project)), "widths": _widths(entity)}
         for name in ("threads", "memory_limit"):
             value = project.duckdb_config.get(name)
             session.call("prata_execute", sql=f"set {name} = {text_literal(str(value))}" if value else f"reset {name}")
