@@ -26,6 +26,14 @@ ENTITIES = {
         ],
     ),
     "events": (SALES | {"partial_updates": True}, [["1;Zuleica;Recife;2020-01-01;1", "1;Ana;;2025-01-01;2"]]),
+    "personal": (
+        SALES | {"columns": {"id": {"tags": {"security.classification": "PII"}}}},
+        [["Zuleica;;;2020-01-01;5", "Rui;;;2025-01-01;1"]],
+    ),
+    "snapshots": (
+        SALES | {"load_type": "full"},
+        [["1;Zuleica;;2025-01-01;1", "2;Rui;;2025-01-01;1"], ["1;Zuleica;;2020-01-01;2"]],
+    ),
     "files": (
         SALES | {"retention": {"max_age": "3mo"}, "write_strategy": "append", "deduplication": None},
         [["1;Zuleica;;2025-01-01;1"]],
@@ -35,7 +43,8 @@ ENTITIES = {
 
 @pytest.fixture(scope="module")
 def expired(tmp_path_factory):
-    project = ScratchProject.init(tmp_path_factory.mktemp("retention"), env={"PRATA_NOW": "2026-01-01T12:00:00"})
+    env = {"PRATA_NOW": "2026-01-01T12:00:00", "PRATA_PRIVACY_KEY": "a key for these tests alone"}
+    project = ScratchProject.init(tmp_path_factory.mktemp("retention"), env=env)
     project.contract({name: keys for name, (keys, _) in ENTITIES.items()})
     for name, (_, files) in ENTITIES.items():
         for lines in files:
@@ -52,7 +61,8 @@ def test_old_records_go_and_no_older_one_wins(expired):
     assert holders(expired.project.root, "Zuleica") == []
     assert expired.project.rows("select nome from fin.winners order by id") == [("Rui",), ("Eva",), ("Sem data",)]
     assert "fin.winners: 3 records to expire." in expired.dry.stdout
-    assert expired.project.rows("select kind, record_count from control.erasures") == [("expiry", 5)]
+    assert expired.project.rows("select kind, record_count from control.erasures") == [("expiry", 8)]
+    assert expired.project.rows("select nome from fin.snapshots") == []
 
 
 def test_an_inherited_value_outlives_its_event(expired):
@@ -60,7 +70,7 @@ def test_an_inherited_value_outlives_its_event(expired):
 
 
 def test_status_says_what_is_overdue(expired):
-    assert expired.status.text.count("Retention is overdue") == 2
+    assert expired.status.text.count("Retention is overdue") == 4
     assert "overdue" not in expired.project.prata("status", expect=None).text
 
 
@@ -69,8 +79,10 @@ def test_nothing_expired_comes_back(expired):
     (project.root / "data" / "files" / "001.csv").touch()
     late = ["1;Zuleica Tardia;;2025-01-01;4", "5;Zuleica;;2019-01-01;1", "6;Caio;;2026-01-01;1"]
     project.deliver("winners", HEADER, *late)
+    project.deliver("personal", HEADER, "Zuleica;;;2025-01-01;4", "Eva;;;2025-01-01;4")
     project.prata("run")
     assert holders(project.root, "Zuleica") == []
+    assert project.rows("select id from fin.personal order by 1") == [("Eva",), ("Rui",)]
     assert project.rows("select id from fin.winners order by 1") == [("2",), ("3",), ("4",), ("6",)]
     assert len(project.batches("files")) == 1
     project.prata("verify")
