@@ -13,6 +13,7 @@ import pytest
 
 from support.project import ScratchProject
 from support.released import released_revision
+from support.residue import holders
 
 KEPT = Path(__file__).parent / "format_1"
 JANUARY, FEBRUARY = datetime(2026, 1, 1), datetime(2026, 2, 1)
@@ -85,3 +86,26 @@ def test_under_the_same_revision_the_versions_stay(project):
         "clientes": "ecf97635aa2dc0ad",
         "titulos": "48a5d6156756c2dd",
     }
+
+
+@pytest.mark.slow
+def test_people_are_erased_from_it(tmp_path):
+    shutil.copytree(KEPT, tmp_path, dirs_exist_ok=True)
+    project = ScratchProject.init(tmp_path, locale=None, env={"PRATA_PRIVACY_KEY": "for this test alone"})
+    for name, keys in [
+        ("contracts/Fin_Erp.yml", "    columns: {id: {subject: cliente}}\n"),
+        ("contracts/Com_Crm/clientes.yml", "columns: {codigo: {subject: cliente}}\n"),
+    ]:
+        project.write(name, project.read(name) + keys)
+    project.prata("erase", "cliente", "002", "3", "7", "--reason", "asked")
+    assert holders(project.root, "Belém", "vinte", "31/02/2026") == []
+    assert project.rows("select id from fin.titulos order by 1") == [(1,), (4,), (5,), (10,)]
+    assert project.rows("select cidade from com.clientes order by 1") == [("Niterói",), ("Petrópolis",)]
+
+    with (project.root / "data" / "titulos" / "001.csv").open("a") as file:
+        file.write("11;110;\n")
+    landed = len(project.batches("clientes"))
+    project.prata("run")
+    assert project.rows("select id from fin.titulos order by 1") == [(1,), (4,), (5,), (10,), (11,)]
+    assert len(project.batches("clientes")) == landed
+    assert holders(project.root, "Belém", "vinte", "31/02/2026") == []
