@@ -90,6 +90,7 @@ def test_no_other_module_imports_dbt():
         (path.name, module)
         for path in (ROOT / "tooling").rglob("*.py")
         for module in imports.findall(path.read_text("utf-8"))
-        if module != "dbt.adapters.duckdb.plugins"  # The documented way to write a plugin.
+        # The documented ways to write a plugin, and to log from an adapter.
+        if module not in ("dbt.adapters.duckdb.plugins", "dbt.adapters.events.logging")
     }
     assert {name for name, _ in found} == {"internals.py"}

@@ -41,7 +41,7 @@ def test_a_file_that_cannot_land_closes_the_gate_until_it_is_gone(green):
     assert "2.xlsx" in green.gate().reasons[0]
     assert "2.xlsx" in call_prata("--project", green.root, "status").text
     call_prata("--project", green.root, "report", "--out", green.root / "r.html").expecting(0)
-    assert "could not land: data/2.xlsx" in (green.root / "r.html").read_text()
+    assert "data/2.xlsx could not be taken in" in (green.root / "r.html").read_text()
 
     green.load()
     api.ingest(green.project, ["fin.u"])
