@@ -18,8 +18,10 @@
   {% do adapter.dispatch('prata_create_table')(table, columns, 'table if not exists', parted_by) %}
 {% endmacro %}
 
-{# Swaps in a new table with these rows, whole or not at all. #}
-{% macro prata_replace_table(table, columns, rows) %}{% do adapter.dispatch('prata_replace_table')(table, columns, rows) %}{% endmacro %}
+{# Swaps in a new table with these rows, whole or not at all. `key` names the columns that tell its rows apart. #}
+{% macro prata_replace_table(table, columns, rows, key=[]) %}
+  {% do adapter.dispatch('prata_replace_table')(table, columns, rows, key) %}
+{% endmacro %}
 
 {% macro prata_add_column(table, name, type) %}
   {% do prata_execute('alter table ' ~ table ~ ' add column ' ~ adapter.quote(name) ~ ' ' ~ type) %}

@@ -10,6 +10,8 @@
   {% set evidence = prata_stage_evidence(entity, name, columns, reading, batches, groups) %}
 
   {% set raw = namespace(sql=prata_raw_sql(columns, relations)) %}
+  {% set size = 0 if wanted else batches | sum(attribute='records') %}
+  {% set reading = dict(reading, lookups=prata_stage_lookups(name, columns, reading, '(' ~ raw.sql ~ ')', evidence, size)) %}
   {% if only or wanted %}
     {% set of_keys %}
       {% if only %}

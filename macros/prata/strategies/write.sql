@@ -22,7 +22,7 @@
   {% for target in targets %}
     {% set rows = change[target.takes] and prata_shaped_sql(entity, target.shape, change[target.takes]) %}
     {% if is_new %}
-      {% do prata_replace_table(target.table, target.shape.columns, rows) %}
+      {% do prata_replace_table(target.table, target.shape.columns, rows, entity.key_columns) %}
     {% else %}
       {% do prata_change_rows(target.table, target.shape.columns, 'all' if change.from_nothing else removed.get(target.loses, removed.removed), rows) %}
     {% endif %}

@@ -7,6 +7,7 @@
     {% set rendered = {} %}
     {% set selects = [] %}
     {% for column in columns %}
+        {% if loop.index0 in reading.get('lookups', {}) %}{% continue %}{% endif %}
         {% set i = loop.index0 | string %}
         {% set rules = dict(column, name='') | string %}
         {% if rules not in rendered %}

@@ -1,20 +1,24 @@
 {# Reads `raw_i` of `rows` into `value_i` and `error_i`, for the column at each index i, beside the columns in `keep`.
 
    `rows` also has `_origin`, the batch whose evidence applies, and `typed_i`, whether the cell arrived typed.
-   `evidence` holds the result of prata_evidence_sql, or is none. #}
+   `evidence` holds the result of prata_evidence_sql, or is none.
+   `reading.lookups`, from prata_stage_lookups, has the answers for some columns. #}
 {% macro prata_values_sql(columns, reading, rows, evidence, keep) %}
     {% set inputs = [] %}
     {% set outputs = keep | list %}
+    {% set lookups = reading.get('lookups', {}) %}
     {% for name in keep %}
         {% do inputs.append('r.' ~ name) %}
     {% endfor %}
     {% for column in columns %}
         {% set i = loop.index0 %}
-        {% do inputs.append('r.raw_%d as _raw_%d, r.typed_%d as _typed_%d' % (i, i, i, i)) %}
-        {% do outputs.append('value_%d, error_%d' % (i, i) ~ (', repeated_hour_%d' % i if column.get('repeated_hour') else '')) %}
-        {% do outputs.append('_input_%d' % i) if column.get('transform_errors') %}
+        {% do inputs.append('r.raw_%d as _raw_%d, r.typed_%d as _typed_%d' % (i, i, i, i)) if i not in lookups %}
+        {% for answer in ['value', 'error', column.get('repeated_hour') and 'repeated_hour', column.get('transform_errors') and '_input'] if answer %}
+            {% do outputs.append('%s_%d' % (answer, i)) %}
+            {% do inputs.append('lookup_{0}.{1}_0 as {1}_{0}'.format(i, answer)) if i in lookups %}
+        {% endfor %}
         {% set choice = prata_conventions(column, reading) %}
-        {% if choice %}
+        {% if choice and i not in lookups %}
             {% set settled = 'e.convention_%d, ' % i if evidence else '' %}
             {% do inputs.append("coalesce(%s'%s') as _convention_%d" % (settled, choice.locale or 'open', i)) %}
         {% endif %}
@@ -22,6 +26,10 @@
     {% set source -%}
         select {{ inputs | join(', ') }} from {{ rows }} as r
         {%- if evidence %} left join {{ evidence }} as e on e._origin = r._origin{% endif %}
+        {%- for i, lookup in lookups.items() %}
+        left join {{ lookup.table }} as lookup_{{ i }} on {% for ours, theirs in lookup.by.items() -%}
+            r.{{ ours }} is not distinct from lookup_{{ i }}.{{ theirs }}{{ ' and ' if not loop.last }}{% endfor %}
+        {%- endfor %}
     {%- endset %}
     {% set steps = prata_steps_sql(source, prata_value_steps, columns, reading) %}
     {{ return('select ' ~ outputs | join(', ') ~ ' from (' ~ steps ~ ') as s') }}

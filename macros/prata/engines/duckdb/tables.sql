@@ -9,9 +9,11 @@
   {% do return(columns) %}
 {% endmacro %}
 
-{% macro default__prata_create_table(table, columns, what, parted_by=[]) %}
-  {#- Hashes do not compress, and trying takes a quarter of a load's time. DuckLake has no such setting. #}
-  {% set plain = [] if adapter.is_ducklake(api.Relation.create(database=target.database)) else prata_hash_column_names() %}
+{% macro default__prata_create_table(table, columns, what, parted_by=[], key=[]) %}
+  {#- Hashes do not compress, and trying takes a quarter of a load's time. A lone key of text has no repeats to
+      drop either, and every later load reads it whole. DuckLake has no such setting. #}
+  {% set plain = [] if adapter.is_ducklake(api.Relation.create(database=target.database))
+    else prata_hash_column_names() + (key if key | length == 1 and columns[key[0]] == 'varchar' else []) %}
   {% set sql %}
     create {{ what }} {{ table }} (
     {%- for name, type in columns.items() %}
@@ -21,7 +23,7 @@
   {% do prata_execute(sql) %}
 {% endmacro %}
 
-{% macro default__prata_replace_table(table, columns, rows) %}
-  {% do default__prata_create_table(table, columns, 'or replace table') %}
+{% macro default__prata_replace_table(table, columns, rows, key) %}
+  {% do default__prata_create_table(table, columns, 'or replace table', key=key) %}
   {% if rows %}{% do prata_execute('insert into ' ~ table ~ ' ' ~ rows) %}{% endif %}
 {% endmacro %}

@@ -18,7 +18,7 @@
   {% do prata_execute(sql) %}
 {% endmacro %}
 
-{% macro spark__prata_replace_table(table, columns, rows) %}
+{% macro spark__prata_replace_table(table, columns, rows, key) %}
   {% if not rows %}{% do return(spark__prata_create_table(table, columns, 'or replace table')) %}{% endif %}
   {% set sql %}
     create or replace table {{ table }} as
