@@ -78,4 +78,4 @@ prata_example:
         spark.sql.parquet.datetimeRebaseModeInWrite: CORRECTED
         spark.sql.analyzer.maxIterations: "1000"
         spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled: "false"  # It fails beside another writer.
-        spark.sql.codegen.wholeStage: "false"  # The value rules make methods too long for the JVM to compile.
+        spark.sql.codegen.hugeMethodLimit: "8000"  # The value rules make methods too long for the JVM to compile.

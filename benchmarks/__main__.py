@@ -9,12 +9,13 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks import contracts, drafts, erasure, formats, loads, overhead, serving, shapes
+from benchmarks import contracts, drafts, erasure, formats, loads, overhead, serving, shapes, spark
 from benchmarks.measure import Stopwatch
 
 GROUPS = {
     "large": loads.large,
     "small": loads.small,
+    "spark": spark.first_load,
     "wide": shapes.wide,
     "narrow": shapes.narrow,
     "erasure": erasure.erasure,
@@ -52,6 +53,7 @@ COMPARISONS = (
     Comparison("erasing one person among {large} rows", "erase one", "first load", 1),
     Comparison("erasing a thousand", "erase a thousand", "erase one", 2),
     Comparison("dlt, on a smaller job", "dlt", "baseline"),
+    Comparison("{large} rows on Spark, `merge`", "on Spark", "Spark SQL", 1.5),
     Comparison("{large} rows against {small}", "merge", "small merge", 11),
     Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),
     Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 1.5),

@@ -13,11 +13,14 @@
 {# A relation over Parquet files that all have the columns that will be read. #}
 {% macro prata_parquet(files) %}{% do return(adapter.dispatch('prata_parquet')(files)) %}{% endmacro %}
 
-{# Whether a staged copy costs less than opening many small files again. #}
+{# Whether a stage costs little more than its rows do. On Spark each is a job of its own. #}
 {% macro prata_is_staging_cheap() %}{% do return(adapter.dispatch('prata_is_staging_cheap')()) %}{% endmacro %}
 
 {# Selects `_file` and the given columns, null where a file lacks one. #}
 {% macro prata_any_parquet(files, types) %}{% do return(adapter.dispatch('prata_any_parquet')(files, types)) %}{% endmacro %}
+
+{# The path that `_file` stands for. It is dear on Spark, so ask for it once a file and not once a row. #}
+{% macro prata_file_path() %}{% do return(adapter.dispatch('prata_file_path')()) %}{% endmacro %}
 
 {% macro prata_path_list(files) %}
   [{% for file in files %}'{{ modules.re.sub('([*?\\[])', '[\\1]', file) | replace("'", "''") }}'{{ ', ' if not loop.last }}{% endfor %}]

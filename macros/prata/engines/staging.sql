@@ -1,6 +1,9 @@
 {# Runs a query once and keeps its rows until the load or the operation ends. Returns the name to select from. #}
 {% macro prata_stage(name, sql) %}{% do return(adapter.dispatch('prata_stage')(name, sql)) %}{% endmacro %}
 
+{# The body of a named step that its statement reads several times. Spark would work it out for each. #}
+{% macro prata_shared_step(name, sql) %}{% do return(adapter.dispatch('prata_shared_step')(name, sql)) %}{% endmacro %}
+
 {# Removes what was staged for an entity, by a dead run too; with no entity, for the model or operation at hand. #}
 {% macro prata_drop_staged(entity=none) %}{% do adapter.dispatch('prata_drop_staged')(entity) %}{% endmacro %}
 

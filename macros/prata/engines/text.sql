@@ -8,6 +8,11 @@
     {{ return(adapter.dispatch('prata_change_case')(sql, letter_case)) }}
 {% endmacro %}
 
+{# Text that equals only the same bytes, whatever collation the profile sets. #}
+{% macro prata_exactly(sql) %}
+    {{ return(adapter.dispatch('prata_exactly')(sql)) }}
+{% endmacro %}
+
 {% macro prata_sha256(text_sql) %}
     {{ return(adapter.dispatch('prata_sha256')(text_sql)) }}
 {% endmacro %}

@@ -85,9 +85,9 @@
     '_metadata_source_file': 'string', '_metadata_row_number': 'integer', '_metadata_source_record_hash': 'string'
   } %}
   select
-    {{ prata_path_part('_file', -2) }} as counted_batch_id, cast(sum(records) as {{ prata_type('integer') }}) as records,
+    {{ prata_path_part(prata_file_path(), -2) }} as counted_batch_id, cast(sum(records) as {{ prata_type('integer') }}) as records,
     min(_metadata_source_file) as rows_source_file, min(_metadata_ingestion_at) as rows_ingestion_at, min(_metadata_as_of) as rows_as_of,
-    bool_or(_metadata_batch_id is distinct from {{ prata_path_part('_file', -2) }}) as has_foreign_rows,
+    bool_or(_metadata_batch_id is distinct from {{ prata_path_part(prata_file_path(), -2) }}) as has_foreign_rows,
     bool_or(traceable <> records or _metadata_ingestion_at is null or _metadata_as_of is null
       or coalesce(_metadata_source_file, '') = '') as has_untraceable_rows
   from (

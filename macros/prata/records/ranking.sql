@@ -47,21 +47,22 @@
 {% endmacro %}
 
 {# The valid records that do not survive their own batch: duplicates, and ties that nothing resolves (`_is_tie`). #}
-{% macro prata_duplicates_sql(entity, records) %}
+{% macro prata_duplicates_sql(entity, name, records) %}
   {% if not entity.identity %}
     {% do return('select _origin, _metadata_row_number, false as _is_tie from ' ~ records ~ ' where false') %}
   {% endif %}
   {#- History keeps one record for each instant, not one for the batch. #}
   {% set rivals = ['_origin'] + entity.identity + prata_with_repeated_hours(entity, [entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
   {% set tied = (rivals + prata_with_repeated_hours(entity, entity.ordered_columns) + ['_stretch']) | unique | list %}
-  with contested as (
+  {% set contested %}
     {#- What was added to a growing file is newer than what it had, so the two never tie. #}
     select records.*, coalesce(_first_row, 1) as _stretch
     from ({{ prata_contested_sql(entity, 'select * from ' ~ records ~ ' where _errors is null', rivals) }}) as records
     left join ({{ prata_stretches_sql(entity) }}) as stretches
       on _grown_batch_id = records._metadata_batch_id and records._metadata_row_number >= _first_row
       and (_next_row is null or records._metadata_row_number < _next_row)
-  ),
+  {% endset %}
+  with contested as ({{ prata_shared_step(name ~ '_contested', contested) }}),
   ties as (
     select {{ prata_names(tied) }}
     {% if entity.line_order or entity.by_content %}

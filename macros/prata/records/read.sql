@@ -28,7 +28,7 @@
   {% set records = prata_stage(name ~ '_records', prata_typed_sql(entity, reading, raw.sql, evidence)) %}
   {% do return({
     'batches': batches, 'columns': columns, 'relations': relations, 'records': records, 'evidence': evidence,
-    'duplicates': prata_stage(name ~ '_duplicates', prata_duplicates_sql(entity, records)),
+    'duplicates': prata_stage(name ~ '_duplicates', prata_duplicates_sql(entity, name, records)),
   }) %}
 {% endmacro %}
 

@@ -2,14 +2,13 @@
     Returns, by the column's index, the staged `table` of answers and the columns that it is found `by`. #}
 {% macro prata_stage_lookups(name, columns, reading, rows, evidence, records) %}
   {% set lookups = {} %}
-  {% if records < 200000 or not prata_is_staging_cheap() %}{% do return(lookups) %}{% endif %}
+  {% if records < (200000 if prata_is_staging_cheap() else 2000000) %}{% do return(lookups) %}{% endif %}
   {% for i in prata_repetitive_columns(columns, rows) %}
     {% set by = {'raw_%d' % i: 'raw_0'} %}
     {% do by.update({'typed_%d' % i: 'typed_0'}) if reading.has_typed_cells %}
     {% do by.update({'_origin': '_origin'}) if evidence and prata_conventions(columns[i], reading) %}
-    {#- Under a profile's default_collation, two texts could be one. #}
     {% set texts %}
-      (select distinct raw_{{ i }} collate c as raw_0, typed_{{ i }} as typed_0, {{ '_origin' if '_origin' in by else '0 as _origin' }} from {{ rows }} as raw)
+      (select distinct {{ prata_exactly('raw_' ~ i) }} as raw_0, typed_{{ i }} as typed_0, {{ '_origin' if '_origin' in by else '0 as _origin' }} from {{ rows }} as raw)
     {% endset %}
     {% set own_evidence = '(select _origin, convention_%d as convention_0 from %s)' % (i, evidence) if '_origin' in by %}
     {% set sql = prata_values_sql([columns[i]], reading, texts, own_evidence or none, by.values() | list) %}

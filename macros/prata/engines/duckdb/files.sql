@@ -32,6 +32,8 @@
   where false
 {% endmacro %}
 
+{% macro default__prata_file_path() %}_file{% endmacro %}
+
 {% macro default__prata_checksums_sql(files) %}
   select filename as path, size, sha256(content) as sha256 from read_blob({{ prata_path_list(files) }})
 {% endmacro %}

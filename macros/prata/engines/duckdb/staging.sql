@@ -3,4 +3,6 @@
   {% do return('prata_' ~ name) %}
 {% endmacro %}
 
+{% macro default__prata_shared_step(name, sql) %}{% do return(sql) %}{% endmacro %}
+
 {% macro default__prata_drop_staged(entity) %}{% endmacro %}

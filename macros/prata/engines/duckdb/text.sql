@@ -7,6 +7,8 @@
     {{ letter_case }}({{ sql }})
 {%- endmacro %}
 
+{% macro default__prata_exactly(sql) %}{{ sql }} collate c{% endmacro %}
+
 {% macro default__prata_sha256(text_sql) -%}
     sha256({{ text_sql }})
 {%- endmacro %}

@@ -28,8 +28,10 @@
 {% macro spark__prata_is_staging_cheap() %}{% do return(false) %}{% endmacro %}
 
 {% macro spark__prata_any_parquet(files, types) %}
-  select *, url_decode(replace(input_file_name(), '+', '%2B')) as _file from {{ spark__prata_parquet(files, types) }}
+  select *, input_file_name() as _file from {{ spark__prata_parquet(files, types) }}
 {% endmacro %}
+
+{% macro spark__prata_file_path() %}url_decode(replace(_file, '+', '%2B')){% endmacro %}
 
 {% macro spark__prata_checksums_sql(files) %}
   select path, length as size, sha2(content, 256) as sha256 from {{ spark__prata_parquet(files, format='binaryFile') }}

@@ -5,6 +5,8 @@
   {% do return(table) %}
 {% endmacro %}
 
+{% macro spark__prata_shared_step(name, sql) %}{% do return('select * from ' ~ spark__prata_stage(name, sql)) %}{% endmacro %}
+
 {% macro spark__prata_drop_staged(entity) %}
   {#- A catalog that is kept in memory has forgotten a dead run's schema, but its folder is still there. #}
   {% do prata_execute('create schema if not exists ' ~ prata_staging_schema(entity)) %}

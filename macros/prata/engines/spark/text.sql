@@ -8,6 +8,8 @@
     {{ letter_case }}(translate({{ sql }}, {{ "'ß', 'ẞ'" if letter_case == 'upper' else "'İΣ', 'iσ'" }}))
 {%- endmacro %}
 
+{% macro spark__prata_exactly(sql) %}{{ sql }}{% endmacro %}
+
 {% macro spark__prata_sha256(text_sql) -%}
     sha2({{ text_sql }}, 256)
 {%- endmacro %}
