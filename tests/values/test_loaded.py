@@ -153,8 +153,8 @@ def test_each_record_takes_the_header_that_it_has_a_value_for(project):
 
 def test_two_different_values_are_quarantined_and_exported_side_by_side(project):
     assert {n: row["valor"] for n, row in project.exported.items()} == {"5": "5 | 50", "6": "six", "7": "7 | 70"}
-    assert "columns.valor.source" in project.exported["7"]["regra_violada"]
+    assert "valor came twice, with different values" in project.exported["7"]["regra_violada"]
     assert project.rows(
-        "select source_row_number, regra_violada from quarantine.records"
-        " where entity = 'renamed' and status = 'SILVER_TECH_QUARANTINED'"
-    ) == [(7, "conflicting_values")]
+        "select source_row_number, regra_violada, contains(erro_detectado, 'columns.valor.source')"
+        " from quarantine.records where entity = 'renamed' and status = 'SILVER_TECH_QUARANTINED'"
+    ) == [(7, "conflicting_values", True)]

@@ -34,8 +34,11 @@
 
 {% macro default__prata_file_path() %}_file{% endmacro %}
 
+{# One thread does all of a read_blob. #}
 {% macro default__prata_checksums_sql(files) %}
-  select filename as path, size, sha256(content) as sha256 from read_blob({{ prata_path_list(files) }})
+  {% for some in files | slice(4) if some %}
+  select filename as path, size, sha256(content) as sha256 from read_blob({{ prata_path_list(some) }}) {{ 'union all' if not loop.last }}
+  {% endfor %}
 {% endmacro %}
 
 {# dbt makes the file before any macro runs, and only a plugin can give it a format. #}

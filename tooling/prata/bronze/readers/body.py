@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import lru_cache, reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,6 +30,14 @@ def only_records(
     ended = notes.without_closing_rows((replace(records, table=table) for records in chunks), table, request)
     for records in ended:
         yield from body.read(records)
+
+
+@lru_cache(maxsize=8)
+def _telltales(headers: tuple[str, ...]) -> pa.Array:
+    """The first cells that a repeated header or a rule would have."""
+    names = [*filter(None, headers), *filled(headers)]
+    forms = (str, str.upper, str.lower, str.title, reduced_header, " {}".format, "\ufeff{}".format)
+    return pa.array({form(name) for name in names for form in forms} | {*_RULE_CELLS}, pa.string())
 
 
 class _Body:
@@ -91,9 +99,7 @@ class _Body:
         if not len(records):
             return []
         if self._telltales is None:
-            names = [*filter(None, records.headers), *filled(records.headers)]
-            forms = (str, str.upper, str.lower, str.title, reduced_header, " {}".format, "\ufeff{}".format)
-            self._telltales = pa.array({form(name) for name in names for form in forms} | {*_RULE_CELLS}, pa.string())
+            self._telltales = _telltales(tuple(records.headers))
         first = next((position for position, name in enumerate(records.headers) if name.strip(PADDING)), 0)
         leading = records.columns[first : first + _LABEL_COLUMNS]
         found = {*pc.indices_nonzero(pc.is_in(leading[0], self._telltales)).to_pylist()}

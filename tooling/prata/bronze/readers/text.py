@@ -94,7 +94,7 @@ def _allowed_encodings(sample: bytes) -> list[str]:
         return ["utf-16-be" if even > odd_places else "utf-16-le"]
     readable = sample.decode(errors="ignore").encode()
     stray = len(sample) - len(readable)
-    if _count_latin_utf8(sample) >= stray or len(_non_ascii(readable)) > 4 * stray:
+    if not stray or _count_latin_utf8(sample) >= stray or len(_non_ascii(readable)) > 4 * stray:
         return ["utf-8"]
     counts = Counter(_non_ascii(sample)[:20_000])
     odd = {
