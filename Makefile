@@ -8,7 +8,7 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 export DO_NOT_TRACK := 1
 
 .DELETE_ON_ERROR:
-.PHONY: demo generate catalogs lint test test-slow test-engines test-windows bench lock
+.PHONY: demo generate catalogs lint test test-slow test-engines test-windows bench bench-spark lock
 
 demo: .venv/.has-prata
 	$(BIN)/prata run
@@ -48,6 +48,10 @@ test-windows: .venv/.has-dev .venv/.has-spark $(BIN)/uv
 
 bench: .venv/.has-dev .venv/.has-bench
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# The exports' PYTHONPATH is left out, since it holds another DuckDB.
+bench-spark: .venv/.has-dev .venv/.has-spark .venv/engines/exports
+	. .venv/engines/exports && PYTHONPATH= $(BIN)/python -m benchmarks --only spark $(ARGS)
 
 # Keeps the pins that still fit pyproject.toml. `make lock ARGS=--upgrade` moves them all.
 lock: $(BIN)/uv

@@ -15,7 +15,6 @@ from benchmarks.measure import Stopwatch
 GROUPS = {
     "large": loads.large,
     "small": loads.small,
-    "spark": spark.first_load,
     "wide": shapes.wide,
     "narrow": shapes.narrow,
     "erasure": erasure.erasure,
@@ -29,7 +28,10 @@ GROUPS = {
     "fixed": formats.fixed_width,
     "memory": formats.memory,
     "invoices": formats.invoices,
+    "spark": spark.first_load,
+    "huge": loads.huge,
 }
+ON_REQUEST = ("spark", "huge")
 MOST_GIGABYTES = {"merge": 4, "scd2": 4, "merge in 2 GB": 3}
 
 
@@ -56,6 +58,7 @@ COMPARISONS = (
     Comparison("{large} rows on Spark, `merge`", "on Spark", "Spark SQL", 1.5),
     Comparison("{large} rows against {small}", "merge", "small merge", 11),
     Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),
+    Comparison("{huge} rows, memory limit 4 GB", "huge", "a tenth of them", 12),
     Comparison("{small} rows in 1,000 files", "1,000 files", "small merge", 1.5),
     Comparison("{small} rows of 100 columns", "100 columns", "small merge", 10),
     Comparison("3 rows of 1,000 columns", "1,000 columns", "125 columns", 8),
@@ -91,6 +94,7 @@ def print_table(setup: loads.Setup) -> None:
     """Under the table, a line for each figure that is over its limit."""
     watch, over = setup.watch, []
     sizes = {"large": setup.rows, "small": setup.rows // 10, "batches": setup.batches, "invoices": setup.invoices}
+    sizes["huge"] = setup.rows * 10
     print("| work | median | peak memory | against | ratio |\n" + "| --- " * 5 + "|")
     for template, name, other, limit, cpu, memory in COMPARISONS:
         work, ratio = template.format_map({key: f"{size:,}" for key, size in sizes.items()}), 0.0
@@ -101,8 +105,10 @@ def print_table(setup: loads.Setup) -> None:
         elif name in watch.samples and other in watch.samples:
             ours, theirs = watch.median(name, cpu), watch.median(other, cpu)
             ratio = watch.peak(name) / watch.peak(other) if memory else ours / theirs
-            against = f"{other}: {theirs:.2f} s, {watch.peak(other):.2f} GB"
-            print(f"| {work} | {ours:.2f} s | {watch.peak(name):.2f} GB | {against} | {ratio:.2f} |")
+            peak, against = f"{watch.peak(name):.2f} GB", f"{other}: {theirs:.2f} s, {watch.peak(other):.2f} GB"
+            if name == "on Spark":  # The JVM outlives the command, so its memory is not counted.
+                peak, against = "", f"{other}: {theirs:.2f} s"
+            print(f"| {work} | {ours:.2f} s | {peak} | {against} | {ratio:.2f} |")
             if name in MOST_GIGABYTES and watch.peak(name) > MOST_GIGABYTES[name]:
                 over.append(f"{work}: the peak is over its limit of {MOST_GIGABYTES[name]} GB.")
         if limit and ratio > limit:
@@ -112,7 +118,9 @@ def print_table(setup: loads.Setup) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    parser.add_argument(
+        "--only", nargs="+", choices=GROUPS, default=[name for name in GROUPS if name not in ON_REQUEST]
+    )
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--rows", type=int, default=10_000_000, help="of the large load; the small ones have a tenth")
     parser.add_argument("--batches", type=int, default=5000, help="the old ones, beside which one new file is loaded")

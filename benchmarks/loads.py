@@ -102,6 +102,14 @@ def large(setup: Setup) -> None:
         agree("under 2 GB", project.load("merge in 2 GB", first, env={"PRATA_MEMORY_LIMIT": "2GB"}), expected)
 
 
+def huge(setup: Setup) -> None:
+    """Too large for the baseline, so only the count of invalid rows is known beforehand."""
+    for name, rows in (("a tenth of them", setup.rows), ("huge", setup.rows * 10)):
+        with setup.project() as project:
+            found = project.load(name, setup.input(rows), env={"PRATA_MEMORY_LIMIT": "4GB"})
+            agree(name, found["quarantine_rows"], rows // 100)
+
+
 def small(setup: Setup) -> None:
     rows = setup.rows // 10
     expected = setup.peer("small baseline", "baseline.py", setup.input(rows))
