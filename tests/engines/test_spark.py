@@ -14,12 +14,14 @@ from prata.generate.rules import with_spark_sql
 from prata.support.errors import PrataError
 from prata.support.privacy_key import privacy_key
 from support import user_sql
-from support.copies import CLIENTS, CPF, KEY, TRACES
+from support.copies import CLIENTS, KEY
 from support.parity import ENTITIES, build_models, load_dirty_batches, state
 from support.project import ScratchProject
 from support.residue import holders
 
 pytestmark = pytest.mark.engines
+CPF = "39053344705"  # In no other table of the project.
+TRACES = ("Zuleica", CPF, "zz-her-note")
 
 
 @pytest.fixture(scope="module")

@@ -85,7 +85,7 @@ def test_a_run_waits_for_a_lease_to_expire(spark, events):
     )
     expires_at = spark.value("select expires_at from control.leases")
     times = []
-    with before_each_statement(lambda sql: "`control`.`batches`" in sql and times.append(clock.now())):
+    with before_each_statement(lambda sql: "`control`.batches" in sql and times.append(clock.now())):
         events.assert_heals(after="a lease")
     assert min(times) >= expires_at
 
