@@ -55,8 +55,8 @@ where place = 1
 
 def run(source: str, settings: dict[str, str]) -> dict[str, object]:
     spark = SparkSession.builder.config(map=dict(settings)).getOrCreate()
+    types = COLUMNS.replace(",", " string,") + " string"
     for statement in JOB.split(";\n"):
-        types = COLUMNS.replace(",", " string,") + " string"
         spark.sql(statement.format(path=source, columns=COLUMNS, types=types))
     rows, total = spark.sql("select count(*), sum(valor_limite) from hand.clientes").collect()[0]
     rejected = spark.table("hand.quarantine").count()

@@ -8,7 +8,7 @@
     {% do by.update({'typed_%d' % i: 'typed_0'}) if reading.has_typed_cells %}
     {% do by.update({'_origin': '_origin'}) if evidence and prata_conventions(columns[i], reading) %}
     {% set texts %}
-      (select distinct {{ prata_exactly('raw_' ~ i) }} as raw_0, typed_{{ i }} as typed_0, {{ '_origin' if '_origin' in by else '0 as _origin' }} from {{ rows }} as raw)
+      (select distinct {{ prata_exactly('raw_' ~ i) }} as raw_0, typed_{{ i }} as typed_0{{ ', _origin' if '_origin' in by }} from {{ rows }} as raw)
     {% endset %}
     {% set own_evidence = '(select _origin, convention_%d as convention_0 from %s)' % (i, evidence) if '_origin' in by %}
     {% set sql = prata_values_sql([columns[i]], reading, texts, own_evidence or none, by.values() | list) %}
@@ -17,7 +17,8 @@
   {% do return(lookups) %}
 {% endmacro %}
 
-{# The indexes of the columns whose first texts each stand five times or more. A wrong guess costs only time. #}
+{# The indexes of the columns whose first texts each stand five times or more. A wrong guess costs only time.
+   Each is one more join to plan, so a wide table gets only the first 64. #}
 {% macro prata_repetitive_columns(columns, rows) %}
   {% set sql %}
     select {% for column in columns %}approx_count_distinct(raw_{{ loop.index0 }}) as texts_{{ loop.index0 }}{{ ', ' if not loop.last }}{% endfor %}
