@@ -43,6 +43,7 @@
   {% do prata_guard_against_damage(entity, changed) %}
   {% do prata_guard_against_rule_change(entity, changed, asked) %}
   {% set rewritten = prata_rewritten(entity) %}
+  {% set was_sound = attempts and extent.mode == 'increment' and prata_has_proven_keys(entity, stored_columns) %}
 
   {% do prata_bound_memory(entity.columns | length) %}
   {% do prata_renew_lease(starts_writing=true) %}
@@ -62,8 +63,7 @@
   {% do prata_close_requests(entity, now) if asked or is_in_doubt %}
   {% do prata_commit() %}
 
-  {% set was_sound = extent.mode == 'increment' and entity.loaded.get('duplicate_keys') == 0 %}
-  {% do return({'attempts': attempts, 'warning': prata_unseen_columns_warning(entity), 'since': started if attempts and was_sound else none}) %}
+  {% do return({'attempts': attempts, 'warning': prata_unseen_columns_warning(entity), 'since': started if was_sound else none}) %}
 {% endmacro %}
 
 {# A load has transactions of its own, so every hook runs outside them, whichever kind it is. #}

@@ -54,14 +54,35 @@ def project(tmp_path_factory):
     project.prata("ingest")
     assert {node.status for node in project.build().values()} == {"success", "pass"}
     assert project.rows("select distinct ready from control.promotion") == [(True,)]
+    assert project.value("select count(key_checksum) from control.entities") == len(DAMAGE)
     for statement, *_ in DAMAGE.values():
         project.tamper(statement)
     return project
 
 
 @pytest.fixture(scope="module")
-def nodes(project):
+def tested_alone(project):
+    """With the checksums of the sound tables still on record."""
+    project.command("dbt", "test", expect=1)
+    return project.dbt_statuses()
+
+
+@pytest.fixture(scope="module")
+def nodes(project, tested_alone):
+    for name in ("repeated", *HISTORIES):  # A load of other keys must not vouch for the damaged ones.
+        project.deliver(name, "id;nome;em", "7;e;2026-01-03")
+    project.prata("ingest")
     return project.build()
+
+
+def test_damage_is_found_with_no_build_before_the_tests(tested_alone):
+    failed = {name.rpartition("__")[2] for name, status in tested_alone.items() if status == "fail"}
+    assert failed == {name for name, (_, test, _) in DAMAGE.items() if test}
+
+
+def test_damaged_keys_have_no_checksum(project, nodes):
+    unproved = project.rows("select entity from control.entities where key_checksum is null")
+    assert {name for (name,) in unproved} == {"repeated", "retyped", *HISTORIES}
 
 
 @pytest.mark.parametrize("entity", DAMAGE)

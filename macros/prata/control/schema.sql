@@ -23,7 +23,7 @@
       'domain entity format_version:integer transformation_version model_version loaded_at:timestamp row_count:integer'
       ~ ' min_quality_score:double error_message warning'
       ~ ' mistyped_columns:integer duplicate_keys:integer rows_without_metadata:integer rows_breaking_contract:integer erased_at:timestamp'
-      ~ ' first_name former_names scanned_as',
+      ~ ' first_name former_names scanned_as key_checksum',
   } %}
   {% set leases = {'control.leases': 'domain entity holder transformation_version is_writing:boolean started_at:timestamp expires_at:timestamp'} %}
   {% do return(listed if prata_has_transactions() else dict(listed, **leases)) %}

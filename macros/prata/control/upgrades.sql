@@ -8,8 +8,7 @@
   {% do prata_add_own_columns('control.batches', ['bronze_signature', 'broken_rules', 'record_count_erased', 'erasure']) %}
   {% do prata_add_own_columns('control.reprocess_requests', ['requested_at']) %}
   {% do prata_add_own_columns(prata_loads_name(), ['record_count_erased']) %}
-  {% do prata_add_own_columns('control.entities', ['erased_at']) %}
-  {% do prata_add_own_columns('control.entities', ['first_name', 'former_names', 'scanned_as']) %}
+  {% do prata_add_own_columns('control.entities', ['erased_at', 'first_name', 'former_names', 'scanned_as', 'key_checksum']) %}
 {% endmacro %}
 
 {% macro prata_format() %}{% do return(prata_upgrade_steps() | max) %}{% endmacro %}

@@ -1,7 +1,7 @@
 {# The generated dbt tests. None selects a data column, so that stored failures hold no personal values. #}
 
 {% test prata_unique_key(model, key) %}
-  {{ prata_repeated_keys_sql(model, key) }}
+  {{ prata_repeated_keys_sql(prata_unproven(model, key), key) }}
 {% endtest %}
 
 {% test prata_required_values(model, columns, unless=none, may_be_blanked=false) %}
@@ -9,22 +9,13 @@
 {% endtest %}
 
 {% test prata_one_current_row(model, key) %}
-  {{ prata_repeated_keys_sql(model, key, '_metadata_is_current') }}
+  {{ prata_repeated_keys_sql(prata_unproven(model, key, true), key, '_metadata_is_current') }}
   union all
   select 1 from {{ model }} where _metadata_is_current is distinct from (_metadata_valid_to is null)
 {% endtest %}
 
-{# Only a key with a closed version needs sorting. Two open ones fail prata_one_current_row. #}
 {% test prata_no_overlap(model, key) %}
-  with spans as (
-    select
-      _metadata_valid_from, _metadata_valid_to,
-      lead(_metadata_valid_from) over (partition by {{ prata_names(key) }} order by _metadata_valid_from) as next_from
-    from {{ model }} as versions
-    semi join (select {{ prata_names(key) }} from {{ model }} where _metadata_valid_to is not null) as changed
-      on {{ prata_same(key, 'versions', 'changed') }}
-  )
-  select 'overlaps the next' as fault from spans where next_from is not null and coalesce(_metadata_valid_to > next_from, true)
+  {{ prata_overlaps_sql(prata_unproven(model, key, true), key) }}
   union all
   select 'has no length' from {{ model }} where _metadata_valid_from is null or _metadata_valid_to <= _metadata_valid_from
 {% endtest %}

@@ -9,3 +9,8 @@
   )
   select * from chains
 {% endmacro %}
+
+{# One hash of several columns mixes them too little to be summed. #}
+{% macro default__prata_checksum(names) -%}
+  concat(count(*), '/', {{ names | length }}, '/', sum(hash(hash({{ prata_names(names) }}))))
+{%- endmacro %}

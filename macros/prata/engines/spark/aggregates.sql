@@ -13,3 +13,5 @@
     from ({{ links }}) as links
   ) as folded
 {% endmacro %}
+
+{% macro spark__prata_checksum(names) %}{% do return(none) %}{% endmacro %}

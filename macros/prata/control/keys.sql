@@ -1,0 +1,44 @@
+{#- Proving that no key repeats takes a pass that groups the whole table. The audit keeps a checksum of the keys that it
+    has proved, and whoever finds the same checksum again need not group them. #}
+
+{% macro prata_audited_key(entity) %}
+  {% do return((entity.partition_by + entity.identity) | unique | list if entity.identity else []) %}
+{% endmacro %}
+
+{% macro prata_key_checksum(key, keeps_history) %}
+  {% do return(prata_checksum(key + (['_metadata_valid_from', '_metadata_valid_to', '_metadata_is_current'] if keeps_history else []))) %}
+{% endmacro %}
+
+{# Whether the table, before a load writes to it, is known to have no repeated key. #}
+{% macro prata_has_proven_keys(entity, stored_columns) %}
+  {% set key = prata_audited_key(entity) %}
+  {% if not key or key | reject('in', stored_columns) | list or entity.loaded.get('duplicate_keys') != 0 %}{% do return(false) %}{% endif %}
+  {% set checksum = prata_key_checksum(key, entity.keeps_history) %}
+  {% do return(not checksum or prata_fetch('select ' ~ checksum ~ ' as found from ' ~ entity.table)[0].found == entity.loaded.key_checksum) %}
+{% endmacro %}
+
+{# The table's rows, or none of them if its keys are proved. #}
+{% macro prata_unproven(table, key, keeps_history=false) %}
+  {% set checksum = prata_key_checksum(key, keeps_history) %}
+  {% if not checksum %}{% do return(table) %}{% endif %}
+  (
+    select * from {{ table }}
+    where not exists (select 1 from {{ prata_table('control', 'entities') }} where key_checksum = (select {{ checksum }} from {{ table }}))
+  )
+{% endmacro %}
+
+{% macro prata_repeated_keys_sql(table, key, condition='true') %}
+  select count(*) as copies from {{ table }} where {{ condition }} group by {{ prata_names(key) }} having count(*) > 1
+{% endmacro %}
+
+{# Only a key with a closed version needs sorting. Two open ones are a repeated key. #}
+{% macro prata_overlaps_sql(table, key) %}
+  select 'overlaps the next' as fault
+  from (
+    select _metadata_valid_to, lead(_metadata_valid_from) over (partition by {{ prata_names(key) }} order by _metadata_valid_from) as next_from
+    from {{ table }} as versions
+    semi join (select {{ prata_names(key) }} from {{ table }} where _metadata_valid_to is not null) as changed
+      on {{ prata_same(key, 'versions', 'changed') }}
+  ) as spans
+  where next_from is not null and coalesce(_metadata_valid_to > next_from, true)
+{% endmacro %}
