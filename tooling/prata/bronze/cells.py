@@ -106,7 +106,7 @@ def hash_rows(columns: Sequence[pa.Array]) -> pa.Array:
                 column = pc.replace_substring(column, char, escape)
         escaped.append(column)
     joined = pc.binary_join_element_wise(*escaped, "\t", null_handling="replace", null_replacement="\\N")
-    return hash_texts(joined.cast(pa.binary()).to_pylist())
+    return hash_texts(joined)
 
 
 def _bytes_text(value: bytes) -> str:

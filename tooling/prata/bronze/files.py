@@ -3,10 +3,11 @@
 import errno
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,6 +34,7 @@ from prata.support.errors import ExitStatus, PrataError, RetryableError
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from prata.bronze.read_ahead import ReadAhead
     from prata.bronze.writer import BatchWriter
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -72,8 +74,8 @@ def land_listed(
     only_again: bool = False,
 ) -> Iterator[Outcome]:
     """Lands these files, whatever the source's `path` says."""
-    with store.locked(project, entity):
-        yield from _Landing(project, entity, source, load_id, files, only_again).take_all()
+    with store.locked(project, entity), _Landing(project, entity, source, load_id, files, only_again) as landing:
+        yield from landing.take_all()
 
 
 def known_names(entity: Entity) -> frozenset[str]:
@@ -90,7 +92,7 @@ def _text_names(entity: Entity) -> frozenset[str]:
     )
 
 
-class _Landing:
+class _Landing(ExitStack):
     def __init__(
         self,
         project: Project,
@@ -100,6 +102,7 @@ class _Landing:
         files: Sequence[SourceFile],
         only_again: bool,
     ) -> None:
+        super().__init__()
         self._project, self._entity, self._load_id, self._only_again = project, entity, load_id, only_again
         self._settings = source.settings
         manifests = store.read_manifests(project, entity)
@@ -116,12 +119,22 @@ class _Landing:
         """The same, where it is only that the file is still being written."""
         self._delays = Delays(project, entity)
         self._started = 0
+        self._next_file: SourceFile | None = None
 
     @cached_property
     def _writer(self) -> "BatchWriter":
         from prata.bronze.writer import BatchWriter
 
         return BatchWriter(self._project, self._entity, self._load_id)
+
+    @cached_property
+    def _reader(self) -> "ReadAhead":
+        from prata.bronze.read_ahead import ReadAhead
+
+        scratch, text_names = store.scratch_folder(self._project, self._entity), _text_names(self._entity)
+        given = self._settings, known_names(self._entity), scratch
+        new_request = partial(ReadRequest, *given, root=self._project.root, text_names=text_names)
+        return self.enter_context(closing(ReadAhead(new_request)))
 
     @cached_property
     def _line_ends(self) -> Counter[bool | None]:
@@ -142,7 +155,8 @@ class _Landing:
             others = in_order(others, self._entity.locale)
             listing.changed = {name for name in others if self._landed.under(name)}
         unlanded = set()
-        for name in others:
+        for name, following in zip_longest(others, others[1:]):
+            self._next_file = listing.files.get(following)
             listing.changed.discard(name)
             for outcome in self._take_or_report(listing.files[name]):
                 if isinstance(outcome, IngestProblem) and outcome.status:
@@ -266,24 +280,15 @@ class _Landing:
         return None
 
     def _land(self, opened: Opened, offer: Offer, delivery: Delivery) -> Manifest | Skipped:
-        from prata.bronze.readers.formats import read_file
-
         self._started += 1
         if self._started <= 10 or self._started % 100 == 0:
             self._project.progress(f"{self._entity.id}: landing {offer.name}")
-        scratch = store.scratch_folder(self._project, self._entity)
-        request = ReadRequest(
-            self._settings,
-            known_names(self._entity),
-            scratch,
-            root=self._project.root,
-            text_names=_text_names(self._entity),
-        )
+        request, chunks = self._reader.read(opened)
         with self._writer.stage(offer.name, *delivery.times) as batch:
             has_header, is_repacked, hashes, headers = False, False, [], []
             longer = delivery.follows
             longer = longer if longer and opened.path.stat().st_size < (longer.source_size or 0) else None
-            for records in read_file(opened.path, offer.name, request):
+            for records in chunks:
                 batch.add(records)
                 if delivery.follows and not has_header:
                     is_repacked = growth.ends_line(opened.path, request.found.get("format")) is None
@@ -303,6 +308,7 @@ class _Landing:
                 delivery = grown
             elif longer:
                 self._refuse_if_start_of(longer, hashes, is_cut=ends_line is False and bool(longer.source_ends_line))
+            self._reader.begin(self._next_file)
             manifest = batch.commit(
                 # Killed in between, a run leaves decisions on a batch that never appears, which have no effect.
                 partial(carried.carry, self._writer, self._landed) if delivery.keeps_decisions else None,

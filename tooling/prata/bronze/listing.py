@@ -72,7 +72,7 @@ class Opened(ExitStack):
     def __init__(self, file: SourceFile, listing: Listing) -> None:
         super().__init__()
         self.file, self._listing = file, listing
-        self._stamp = file.listed_stamp()
+        self.stamp = file.listed_stamp()
 
     @cached_property
     def path(self) -> Path:
@@ -80,15 +80,15 @@ class Opened(ExitStack):
 
     @cached_property
     def file_hash(self) -> str:
-        if known := self._listing.known_hash(self.file.name, self._stamp):
+        if known := self._listing.known_hash(self.file.name, self.stamp):
             return self._listing.as_stored(known)
         is_settled = self.file.is_settled()
         with self.path.open("rb") as stream:
             file_hash = self._listing.as_stored(hashlib.file_digest(stream, "sha256").hexdigest())
         self.check_unchanged()
-        self._listing.note(self.file.name, self._stamp if is_settled else None, file_hash)
+        self._listing.note(self.file.name, self.stamp if is_settled else None, file_hash)
         return file_hash
 
     def check_unchanged(self) -> None:
-        if self.file.stamp() != self._stamp:
+        if self.file.stamp() != self.stamp:
             raise Changing

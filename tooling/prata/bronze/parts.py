@@ -13,6 +13,7 @@ from prata.bronze.limits import MIB
 HASH_COLUMN = "_metadata_source_record_hash"
 _COUNTERS = ("_metadata_row_number", "_metadata_source_line")
 _GROUP_ROWS = 122_880  # DuckDB's own row group.
+_SMALL_ROWS = 5000
 _GROUP_BYTES = 64 * MIB
 _PART_BYTES = 32 * MIB  # An engine holds a whole part in memory to check its sum, and an erasure writes one again.
 
@@ -71,17 +72,19 @@ class PartWriter:
         if self._file is None or schema != self._parts[-1][1] or self._parts[-1][0].stat().st_size >= _PART_BYTES:
             self._close_file()
             self._parts.append((self._folder / f"part-{len(self._parts):05}.parquet", schema))
-            self._file = open_part_writer(*self._parts[-1])
+            self._file = open_part_writer(*self._parts[-1], is_small=sum(map(len, tables)) < _SMALL_ROWS)
         self._file.write_table(pa.concat_tables(_widen(table, schema) for table in tables))
 
 
-def open_part_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+def open_part_writer(path: Path, schema: pa.Schema, is_small: bool = False) -> pq.ParquetWriter:
+    names = [name for name in schema.names if name not in (HASH_COLUMN, *_COUNTERS)]
     return pq.ParquetWriter(
         str(path),
         schema,
         compression="zstd",
         compression_level=1,
-        use_dictionary=[name for name in schema.names if name not in (HASH_COLUMN, *_COUNTERS)],
+        # A few rows are both smaller and quicker to write without dictionaries.
+        use_dictionary=[name for name in names if not is_small or name.startswith("_metadata_")],
         dictionary_pagesize_limit=MIB // 8,
         # With no lengths among them, a hash's digits compress to four bits each.
         column_encoding=dict.fromkeys(_COUNTERS, "DELTA_BINARY_PACKED") | {HASH_COLUMN: "DELTA_LENGTH_BYTE_ARRAY"},

@@ -1,23 +1,19 @@
 """A run of records on its way from a reader to a batch."""
 
 import binascii
-import functools
 import json
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from hashlib import sha256
 from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import stringzilla
 
 from prata.bronze.limits import MAX_NOTE_LINES, MIB
 from prata.bronze.manifest import BronzeColumn, name_columns
-
-if TYPE_CHECKING:
-    import duckdb
 
 HASH_LENGTH = 64
 CHUNK_CELLS = 200_000
@@ -147,7 +143,7 @@ class Records:
         return cls(
             tuple(headers),
             columns,
-            hash_texts(map(str.encode, texts)),
+            hash_texts(pa.array(texts, pa.large_string())),
             pa.array(lines, pa.int64()),
             pa.array([text if bad else None for text, bad in zip(texts, broken, strict=True)], pa.string()),
             pa.array(map(marks.get, typed), pa.string()),
@@ -163,31 +159,15 @@ def typed_mark(columns: Sequence[BronzeColumn], positions: Sequence[int]) -> str
     return "|" + "|".join(columns[position].name for position in positions) + "|"
 
 
-def hash_texts(texts: Iterable[bytes | memoryview]) -> pa.Array:
-    """SHA-256 in hex. The array is made from one buffer, as a string for each row costs half as much again."""
-    digests, fresh = [], sha256().copy  # A fifth faster than setting up OpenSSL for each text.
-    for text in texts:
-        state = fresh()
-        state.update(text)
-        digests.append(state.digest())
-    digits = binascii.hexlify(b"".join(digests))
-    count = len(digits) // HASH_LENGTH
+def hash_texts(texts: pa.Array | stringzilla.Strs) -> pa.Array:
+    """SHA-256 in hex, of many texts at once, which is five times faster than of one after another."""
+    if isinstance(texts, pa.Array):  # StringZilla would read a slice from its parent's start.
+        texts = stringzilla.Strs(pa.concat_arrays([texts]), view=True)
+    count = len(texts)
+    lanes = stringzilla.Sha256s(count).update(texts)
+    digits = binascii.hexlify(lanes.digest(out=bytearray(count * HASH_LENGTH // 2)))
     offsets = pa.arange(0, len(digits) + 1, HASH_LENGTH).cast(pa.int32())
     return pa.Array.from_buffers(pa.string(), count, [None, offsets.buffers()[1], pa.py_buffer(digits)])
-
-
-def hash_many(texts: pa.Array) -> pa.Array:
-    """The same hashes. A call costs a millisecond, but each text a third less, and other threads go on meanwhile."""
-    with _hasher().cursor() as cursor:
-        hashed = cursor.from_arrow(pa.table({"text": texts})).select("sha256(text)").to_arrow_table()
-    return hashed.column(0).combine_chunks()
-
-
-@functools.cache
-def _hasher() -> "duckdb.DuckDBPyConnection":
-    import duckdb
-
-    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 
 
 def in_chunks(headers: Sequence[str], rows: Iterable[Row]) -> Iterator[Records]:

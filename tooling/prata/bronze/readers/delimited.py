@@ -130,7 +130,7 @@ class _Body:
 
     def chunks(self, blocks: Iterable[bytes]) -> Iterator[Records]:
         quote, waiting = self._dialect.quote.encode(), b""
-        for block, is_last in self._regular.with_hashes_begun(_with_last(blocks)):
+        for block, is_last in self._regular.with_parsing_begun(_with_last(blocks)):
             stays_open = waiting and not self._has_escapes and not is_last and quote not in block
             block = waiting + block
             if stays_open and len(block) <= MAX_RECORD_BYTES:

@@ -176,7 +176,7 @@ def _rows(rows: Lines, cells: dict[int, Cells], layout: _Layout) -> Records:
     return Records(
         layout.headers,
         [column for position in in_order for column in cells[position][:-1]],
-        hash_texts(texts.view(pa.binary()).to_pylist()),
+        hash_texts(texts),
         rows.numbers,
         pc.if_else(is_broken, rows.texts, None) if is_broken.true_count else None,
     )

@@ -9,11 +9,12 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+import stringzilla
 
 from prata.bronze.readers.dialect import Dialect
 from prata.bronze.readers.fields import NO_DELIMITER, NO_QUOTE
 from prata.bronze.readers.header import PADDING, filled
-from prata.bronze.records import Records, hash_many, hash_texts
+from prata.bronze.records import Records, hash_texts
 
 _UNUSED_BYTE = "\x1e"
 _WIDEST_PATTERN = 500
@@ -27,7 +28,7 @@ class RegularLines:
         self._delimiter = _UNUSED_BYTE if dialect.delimiter == NO_DELIMITER else dialect.delimiter
         self._is_usable = len(self._delimiter.encode()) == 1 and self._delimiter != " " and dialect.width <= 10_000
         self._last_block_parsed = False
-        self._begun: tuple[bytes, Future[pa.Array] | None] = (b"", None)
+        self._begun: tuple[bytes, Future[list[pa.Array]] | None] = (b"", None)
         self._sep = _literal(self._delimiter)
         # Quotes only around a whole field, doubled inside it, and no line break between them.
         quote = self._quote = "" if dialect.quote == NO_QUOTE else dialect.quote
@@ -43,10 +44,12 @@ class RegularLines:
         has_quotes = b'"' in block or (self._quote == "'" and b"'" in block)
         if has_quotes and not pc.match_substring_regex(pa.scalar(block), plain_quoting).as_py():
             return None
+        begun_for, parsing = self._begun
         try:
-            columns, hashes = self._parse_and_hash(block)
+            columns = parsing.result() if parsing and begun_for == block else self._parse(block)
         except pa.ArrowInvalid:
             return None
+        self._last_block_parsed, hashes = True, _hash_lines(block)
         has_spare_values = any(pc.max(pc.binary_length(column)).as_py() for column in columns[len(self._headers) :])
         if len(hashes) != len(columns[0]) or has_spare_values or self._may_have_blank_or_header(columns):
             return None
@@ -67,24 +70,19 @@ class RegularLines:
     def read_lines(self, lines: Sequence[bytes], numbers: pa.Array) -> Records:
         """For lines that `irregular` has cleared."""
         block = b"".join(lines)
-        return self._records(self._parse(block), hash_texts(_split_lines(block)), numbers)
+        return self._records(self._parse(block), _hash_lines(block), numbers)
 
-    def with_hashes_begun(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[tuple[bytes, bool]]:
-        """The same blocks. While they prove regular, the next ones' lines are hashed as this one is parsed."""
-        ahead: deque[tuple[bytes, bool, Future[pa.Array] | None]] = deque()
+    def with_parsing_begun(self, blocks: Iterable[tuple[bytes, bool]]) -> Iterator[tuple[bytes, bool]]:
+        """The same blocks. While they prove regular, the next ones are parsed as this one is looked over."""
+        ahead: deque[tuple[bytes, bool, Future[list[pa.Array]] | None]] = deque()
         with ThreadPoolExecutor(_BLOCKS_AHEAD) as threads:
             for block, is_last in blocks:
                 is_worth_it = self._last_block_parsed and len(block) >= _LARGE_BLOCK
-                ahead.append((block, is_last, threads.submit(_hash_lines, block) if is_worth_it else None))
+                ahead.append((block, is_last, threads.submit(self._parse, block) if is_worth_it else None))
                 while len(ahead) > (0 if is_last else _BLOCKS_AHEAD):
-                    first, ends, hashing = ahead.popleft()
-                    self._begun = first, hashing
+                    first, ends, parsing = ahead.popleft()
+                    self._begun = first, parsing
                     yield first, ends
-
-    def _parse_and_hash(self, block: bytes) -> tuple[list[pa.Array], pa.Array]:
-        columns, (begun_for, hashing) = self._parse(block), self._begun
-        self._last_block_parsed = True
-        return columns, hashing.result() if hashing and begun_for == block else hash_texts(_split_lines(block))
 
     def _parse(self, block: bytes) -> list[pa.Array]:
         names = [str(position) for position in range(self._width)]
@@ -113,18 +111,11 @@ class RegularLines:
         return True
 
 
-def _split_lines(block: bytes) -> list[bytes]:
-    if b"\r" in block:
-        return block.splitlines()
-    lines = block.split(b"\n")  # Twice as fast.
-    return lines if lines[-1] else lines[:-1]
-
-
 def _hash_lines(block: bytes) -> pa.Array:
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    lines = pc.split_pattern(pa.array([block], pa.binary()), "\n").values
-    return hash_many(lines[:-1] if block.endswith(b"\n") or not block else lines)
+    lines = stringzilla.Str(block).split("\n")
+    return hash_texts(lines[:-1] if block.endswith(b"\n") or not block else lines)
 
 
 def _literal(text: str) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import stringzilla
 
 from prata.bronze.limits import MAX_RECORD_BYTES, MIB, Unreadable, record_too_long
 from prata.bronze.readers.request import ReadRequest
@@ -122,7 +123,7 @@ def _whole_lines(blocks: Iterable[bytes], line_ends: bytes) -> Iterator[bytes]:
         if len(data) > MAX_RECORD_BYTES and not any(data.find(end, 0, MAX_RECORD_BYTES) >= 0 for end in line_ends):
             raise record_too_long(lines_before + 1)
         if cut:
-            lines_before += data.count(b"\n", 0, cut) or data.count(b"\r", 0, cut)
+            lines_before += stringzilla.count(data, b"\n", 0, cut) or data.count(b"\r", 0, cut)
             yield data[:cut]
         rest = data[cut:]
     if rest:
