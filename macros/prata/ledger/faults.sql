@@ -85,7 +85,8 @@
     '_metadata_source_file': 'string', '_metadata_row_number': 'integer', '_metadata_source_record_hash': 'string'
   } %}
   select
-    {{ prata_path_part(prata_file_path(), -2) }} as counted_batch_id, cast(sum(records) as {{ prata_type('integer') }}) as records,
+    {#- Were this the group's own column, Spark would test it for null on every row, which takes five times as long. #}
+    min({{ prata_path_part(prata_file_path(), -2) }}) as counted_batch_id, cast(sum(records) as {{ prata_type('integer') }}) as records,
     min(_metadata_source_file) as rows_source_file, min(_metadata_ingestion_at) as rows_ingestion_at, min(_metadata_as_of) as rows_as_of,
     bool_or(_metadata_batch_id is distinct from {{ prata_path_part(prata_file_path(), -2) }}) as has_foreign_rows,
     bool_or(traceable <> records or _metadata_ingestion_at is null or _metadata_as_of is null
@@ -97,7 +98,7 @@
     from ({{ prata_any_parquet(files, metadata) if files else prata_records([], dict(metadata, _file='string')) }}) as bronze
     group by 1, 2, 3, 4, 5
   ) as grouped
-  group by 1
+  group by {{ prata_path_part(prata_file_path(), -2) }}
 {% endmacro %}
 
 {# A file may have been cut after its header, but an extract that is cut lands nothing. So an empty one is judged by the batches before it. #}

@@ -24,17 +24,17 @@
   {% do return(names + entity.repeated_hours.items() | selectattr(0, 'in', names) | map('last') | list) %}
 {% endmacro %}
 
+{# All that it takes to rank a record among those of its key. #}
+{% macro prata_ranked_columns(entity) %}
+  {% do return((entity.identity + prata_with_repeated_hours(entity, entity.ordered_columns) + ['_origin', '_metadata_row_number']) | unique | list) %}
+{% endmacro %}
+
 {# The records that share the columns `by` with another, with their batch's metadata. Only these need sorting. #}
 {% macro prata_contested_sql(entity, records, by) %}
   select
     records.*, batch._delivery,
     batch._metadata_batch_id, batch._metadata_ingestion_at, batch._metadata_as_of, batch._metadata_source_file
-  from (
-    select * from ({{ records }}) as records
-    semi join (
-      select {{ prata_names(by) }} from ({{ records }}) as records group by {{ prata_names(by) }} having count(*) > 1
-    ) as repeated on {{ prata_same(by, 'records', 'repeated') }}
-  ) as records
+  from ({{ prata_repeated_rows_sql(records, by) }}) as records
   join {{ entity.batches }} as batch on batch._origin = records._origin
 {% endmacro %}
 
@@ -54,10 +54,11 @@
   {#- History keeps one record for each instant, not one for the batch. #}
   {% set rivals = ['_origin'] + entity.identity + prata_with_repeated_hours(entity, [entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
   {% set tied = (rivals + prata_with_repeated_hours(entity, entity.ordered_columns) + ['_stretch']) | unique | list %}
+  {% set valid = 'select ' ~ prata_names(prata_ranked_columns(entity)) ~ ' from ' ~ records ~ ' where _errors is null' %}
   {% set contested %}
     {#- What was added to a growing file is newer than what it had, so the two never tie. #}
     select records.*, coalesce(_first_row, 1) as _stretch
-    from ({{ prata_contested_sql(entity, 'select * from ' ~ records ~ ' where _errors is null', rivals) }}) as records
+    from ({{ prata_contested_sql(entity, valid, rivals) }}) as records
     left join ({{ prata_stretches_sql(entity) }}) as stretches
       on _grown_batch_id = records._metadata_batch_id and records._metadata_row_number >= _first_row
       and (_next_row is null or records._metadata_row_number < _next_row)
@@ -68,9 +69,11 @@
     {% if entity.line_order or entity.by_content %}
     from contested where false
     {% else %}
-    from contested
-    semi join (select {{ prata_names(tied) }} from contested group by {{ prata_names(tied) }} having count(*) > 1) as level
-      on {{ prata_same(tied, 'contested', 'level') }}
+    from (
+      select records.*, level._stretch from {{ records }} as records
+      join ({{ prata_repeated_rows_sql('select ' ~ prata_names(tied) ~ ', _metadata_row_number from contested', tied) }}) as level
+        on {{ prata_same_record('records', 'level') }}
+    ) as compared
     group by {{ prata_names(tied) }} having count(distinct {{ prata_row_hash(entity) }}
       {%- for name in prata_event_columns(entity) %} || coalesce({{ name }}, ''){% endfor %}) > 1
     {% endif %}

@@ -1,7 +1,7 @@
 {# One row for each key: `merge` and `append_dedup`. #}
 {% macro prata_winners(entity, work) %}
   {% if not work.records %}{% do return({}) %}{% endif %}
-  {% set narrow = (entity.identity + prata_with_repeated_hours(entity, entity.ordered_columns) + ['_origin', '_metadata_row_number']) | unique | list %}
+  {% set narrow = prata_ranked_columns(entity) %}
   {% set stored = prata_stage('rivals', prata_stored_rivals_sql(entity, work, narrow)) if work.mode == 'forward' else none %}
 
   {% set losers = none %}
