@@ -52,10 +52,13 @@ def test_every_strategy_reaches_every_destination(server, tmp_path):
         return {row["activo"]: row["veredicto"] for row in place.read("meta.veredictos")}
 
     deliver("1;1;2026-01-01 08:00", "1;1;2026-01-01 08:00", "2;2;2026-01-01 08:00", "3;3;2026-01-01 08:00")
-    assert "served fin.merged at postgresql://127.0.0.1" in project.prata("run").text
+    said = project.prata("run").text
+    assert "served fin.merged at postgresql://127.0.0.1" in said and "FAIL" not in said
     deliver("1;10;2026-01-02 08:00", "2;0;2026-01-02 08:00", "4;4;2026-01-02 08:00")
     project.env["DW_URL"] = re.sub(r":\d+/", f":{free_port()}/", dw.url)
-    assert "is out of reach" in project.prata("run", expect=3).stderr
+    outcome = project.prata("run", expect=3)
+    assert "is out of reach" in outcome.stderr
+    assert len(re.findall(r"^FAIL .* not at every destination$", outcome.stdout, re.M)) == len(ENTITIES)
     for place in files:
         assert set(check(place).values()) == {"apto"}
     project.prata("verify", "fin.merged", expect=3)

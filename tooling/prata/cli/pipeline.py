@@ -68,8 +68,10 @@ def print_summary(result: "RunResult") -> None:
     at_fault = {name for node in failed for name in (node.parents if node.kind == "test" else [node.name])}
     for outcome in result.entities:
         name = outcome.status.entity
-        is_bad = bool(outcome.status.problems) or name in stopped or name.replace(".", "__") in at_fault
-        say(f"{'FAIL' if is_bad else 'ok':4}  {name:{width}}  {_line(outcome)}", "red" if is_bad else None)
+        is_unsent = name in result.scan.sending.unsent
+        is_bad = bool(outcome.status.problems) or is_unsent or name in stopped or name.replace(".", "__") in at_fault
+        line = _line(outcome) + (" | not at every destination" if is_unsent else "")
+        say(f"{'FAIL' if is_bad else 'ok':4}  {name:{width}}  {line}", "red" if is_bad else None)
 
 
 def _of_purge(purged: "Purged") -> list[str]:

@@ -36,6 +36,8 @@ class Sending:
     changed: list[str] = field(default_factory=list)
     """Each as `domain.entity at DESTINATION`."""
     problems: list[Problem] = field(default_factory=list)
+    unsent: list[str] = field(default_factory=list)
+    """The entities whose serving copy did not reach every destination."""
 
     @property
     def exit_status(self) -> ExitStatus:
@@ -77,6 +79,8 @@ def send_to_destinations(
                     if destination.send(copy):
                         result.changed.append(f"{name} at {destination.label}")
                     sent.add((destination, name))
+            if any((destination, name) not in sent for destination in destinations):
+                result.unsent.append(name)
         for destination, existing in reached.items():
             copies: dict[str, str | None] = dict.fromkeys((entity.id for entity in served), ABSENT)
             for name in loads:
