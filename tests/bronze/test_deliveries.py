@@ -13,6 +13,7 @@ from prata.bronze import store
 from prata.bronze.name_order import in_order
 from prata.bronze.records import Records, Row
 from prata.bronze.writer import open_writer
+from prata.cli.ingest import print_ingest
 from prata.contract.durations import parse_duration
 from prata.contract.keys.source import ExtraColumn
 from prata.contract.model import FileSource, Rules, Strategy
@@ -72,6 +73,17 @@ def test_a_copy_does_not_get_ahead_of_the_file_that_grew(bronze):
     first = bronze.land(A, "log.csv")
     (grown,) = bronze.ingest({"copy.csv": A + "2,b\n", "log.csv": A + "2,b\n"}).landed
     assert (grown.source_file, grown.parent_batch_id) == ("data/log.csv", first.batch_id)
+
+
+@pytest.mark.parametrize(("resent", "is_doubtful"), [(B, True), (A + "2,b\n", False)])
+def test_a_copy_whose_original_was_sent_again_is_pointed_out(bronze, capsys, resent, is_doubtful):
+    north, south = "2026-01-01_north.csv", "2026-01-01_south.csv"
+    old = {f"2025-01-{day}.csv": A for day in range(10, 22)}  # Enough for those that are known to share a line.
+    bronze.configure(file={"as_of_format": "%Y-%m-%d"}).ingest(old | {north: A, south: A})
+    for result in (bronze.ingest({north: resent}), bronze.ingest()):
+        print_ingest([result])
+        assert (south in capsys.readouterr().out) == is_doubtful
+    assert [item.source_file for item in bronze.ingest({south: A + "\n"}).landed] == [f"data/{south}"]
 
 
 def test_other_values_from_the_path_make_another_delivery(bronze):

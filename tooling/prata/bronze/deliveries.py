@@ -239,7 +239,19 @@ class Deliveries:
     def _skip(self, name: str, batch: Manifest) -> Skipped:
         under = "" if self._landed.name(batch) == name else f" from {batch.source_file}"
         fate = ", which was discarded" if batch.batch_id in self._landed.discarded else ""
-        return Skipped(name, f"already landed{under} as batch {batch.batch_id}{fate}", True)
+        why = f"already landed{under} as batch {batch.batch_id}{fate}"
+        if under and not fate and self._is_resent(batch):
+            why += (
+                ", which a resend has replaced, so its records do not count. If it is an old copy, remove it."
+                " If it is a delivery of its own, add an empty line at its end, or save it again"
+            )
+            return Skipped(name, why, is_landed=True, is_doubtful=True)
+        return Skipped(name, why, True)
+
+    def _is_resent(self, batch: Manifest) -> bool:
+        """Whether other bytes have taken its place, and not by adding to it."""
+        later = (each for each in self._landed.slot(batch) if each.batch_id > batch.batch_id)
+        return not self._landed.newest_reading(batch) and not all(each.keeps_decisions for each in later)
 
 
 def _growth(delivery: Delivery, record_count: int) -> Sequence[Mapping[str, int]]:

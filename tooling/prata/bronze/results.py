@@ -13,6 +13,8 @@ class Skipped:
     """Completes "skipped: ..."."""
     is_landed: bool = False
     """It is in Bronze already, which is the usual reason and needs no attention."""
+    is_doubtful: bool = False
+    """Though it is in Bronze, its records do not count, and perhaps they should."""
 
     @property
     def is_waiting(self) -> bool:
