@@ -32,7 +32,7 @@
   {% set asked = prata_requested_modes(entity) if work.requests else {} %}
   {% set lost = prata_guard_against_lost_batches(entity, asked) if work.lost_batches else [] %}
   {% do prata_guard_against_restored(entity, asked) %}
-  {% set extent = prata_extent(entity, asked, has_tables) %}
+  {% set extent = prata_extent(entity, asked, has_tables, work.needs_refill and not is_in_doubt) %}
   {% set started = prata_now() %}
 
   {% set entity = prata_with_pending(entity, 'changed' if extent.mode == 'increment' else 'all', extent.get('reason'), work.requests) %}

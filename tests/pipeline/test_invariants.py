@@ -95,6 +95,29 @@ def test_damage_fails_its_test_and_its_condition(project, nodes, entity):
         assert {name for name, holds in row.items() if holds is False} == {"ready", condition}
 
 
+@pytest.mark.slow
+def test_a_delivery_does_not_pass_off_a_table_that_lost_or_gained_rows(tmp_path):
+    edits = {
+        "merge": "delete from fin.t_merge where id = 2",
+        "scd2": "delete from fin.t_scd2 where id = 2",
+        "append": "insert into fin.t_append from fin.t_append where id = 2",
+    }
+    project = ScratchProject.init(tmp_path)
+    keys = {"primary_key": ["id"], "data_types": {"id": "integer"}}
+    project.contract({f"t_{name}": keys | {"write_strategy": name} for name in edits})
+    for name in edits:
+        project.deliver(f"t_{name}", "id", "1", "2")
+    project.prata("run")
+    project.tamper(";".join(edits.values()))
+    for name in edits:
+        project.deliver(f"t_{name}", "id", "3")
+    project.prata("run")
+    for name in edits:
+        assert project.rows(f"select id from fin.t_{name} order by 1") == [(1,), (2,), (3,)]
+    reasons = "select distinct reprocess_reason from control.control_silver_technical_loads where is_reprocess"
+    assert project.rows(reasons) == [("the table did not hold the rows that the last load left",)]
+
+
 def test_no_generic_test_is_left_out(project):
     """prata_no_held_batch fails in the entry gate's tests."""
     defined = set(re.findall(r"{% test (\w+)", project.read("macros/prata/tests/invariants.sql")))

@@ -34,7 +34,7 @@
 {% endmacro %}
 
 {# How much of the table this build redoes (`rebuild`, `refill` in place, or `increment`), and why if not the least. #}
-{% macro prata_extent(entity, asked, has_tables) %}
+{% macro prata_extent(entity, asked, has_tables, needs_refill) %}
   {% set loaded = entity.loaded.get('transformation_version') %}
   {% do return(
     {'mode': 'rebuild', 'reason': asked.rebuild} if 'rebuild' in asked
@@ -42,6 +42,7 @@
     else {'mode': 'rebuild', 'reason': 'the rules changed, from ' ~ loaded ~ ' to ' ~ entity.version} if loaded != entity.version
     else {'mode': 'rebuild', 'reason': 'the table was missing'} if not has_tables
     else {'mode': 'refill', 'reason': asked.all} if 'all' in asked
+    else {'mode': 'refill', 'reason': 'the table did not hold the rows that the last load left'} if needs_refill
     else {'mode': 'increment'}
   ) %}
 {% endmacro %}

@@ -22,14 +22,18 @@
   ),
   asked as (select count(*) as requests from {{ control }}.reprocess_requests where {{ entity.own_rows }}),
   loaded as (
-    select count(*) as as_loaded
+    select
+      count(case when row_count <> found then 1 end) as miscounted,
+      count(case when error_message is null and row_count is not null and min_quality_score = {{ entity.min_quality_score }}
+        and transformation_version = '{{ entity.version }}' and model_version = transformation_version then 1 end) as as_loaded
     from {{ control }}.entities cross join (select {{ 'count(*) as found from ' ~ table if table else '-1 as found' }}) as counted
-    where {{ entity.own_rows }} and error_message is null and row_count = found and min_quality_score = {{ entity.min_quality_score }}
-      and transformation_version = '{{ entity.version }}' and model_version = transformation_version
+    where {{ entity.own_rows }}
   )
   select
     new_batches, lost_batches, running, requests,
-    unsettled + running + requests > 0 or as_loaded = 0
+    {#- With nothing to load, such a table is left for the tests to report. #}
+    miscounted > 0 and (unsettled + running + requests > 0 or as_loaded = 0) as needs_refill,
+    unsettled + running + requests + miscounted > 0 or as_loaded = 0
       {% if has_leases %}or exists (select 1 from {{ control }}.leases where {{ entity.own_rows }}){% endif %} as has_work
   from folders cross join unfinished cross join asked cross join loaded
 {% endmacro %}
