@@ -53,11 +53,13 @@ def select_copy(connection: psycopg.Connection[Any], sql: str, start: Start | No
     where = start.where(names[headers.index(start.header)]) if start and start.header in headers else ""
     copy = f"copy (select {selected} from (\n{sql}\n) as prata_source({', '.join(names)}){where}) to stdout"
     blocks = (_in_utf8(lines, encoding) for lines in _copied_lines(connection, copy.encode(encoding)))
-    chunks = (
-        typed_columns(headers, _columns(lines, names), typed, hash_texts(pa.array(lines, pa.large_binary())))
-        for lines in blocks
-    )
+    chunks = (typed_columns(headers, _columns(lines, names), typed, _hashes(lines)) for lines in blocks)
     return Selection(chunks, is_whole=not where)
+
+
+def _hashes(lines: list[memoryview]) -> pa.Array:
+    # Arrow never lets go of a memoryview that it has read.
+    return hash_texts(pa.array(list(map(memoryview.tobytes, lines)), pa.large_binary()))
 
 
 def _in_utf8(lines: list[memoryview], encoding: str) -> list[memoryview]:
