@@ -53,17 +53,15 @@ def select_copy(connection: psycopg.Connection[Any], sql: str, start: Start | No
     where = start.where(names[headers.index(start.header)]) if start and start.header in headers else ""
     copy = f"copy (select {selected} from (\n{sql}\n) as prata_source({', '.join(names)}){where}) to stdout"
     blocks = (_in_utf8(lines, encoding) for lines in _copied_lines(connection, copy.encode(encoding)))
-    chunks = (typed_columns(headers, _columns(lines, names), typed, _hashes(lines)) for lines in blocks)
+    chunks = (
+        typed_columns(headers, _columns(lines, names), typed, hash_texts(pa.array(lines, pa.large_binary())))
+        for lines in blocks
+    )
     return Selection(chunks, is_whole=not where)
 
 
-def _hashes(lines: list[memoryview]) -> pa.Array:
-    # Arrow never lets go of a memoryview that it has read.
-    return hash_texts(pa.array(list(map(memoryview.tobytes, lines)), pa.large_binary()))
-
-
-def _in_utf8(lines: list[memoryview], encoding: str) -> list[memoryview]:
-    return lines if encoding == "utf-8" else [memoryview(str(line, encoding, "replace").encode()) for line in lines]
+def _in_utf8(lines: list[bytes], encoding: str) -> list[bytes]:
+    return lines if encoding == "utf-8" else [line.decode(encoding, "replace").encode() for line in lines]
 
 
 def _kinds(connection: psycopg.Connection[Any], type_ids: list[int]) -> list[str]:
@@ -75,7 +73,7 @@ def _kinds(connection: psycopg.Connection[Any], type_ids: list[int]) -> list[str
     return list(map(dict(found.fetchall()).__getitem__, type_ids))
 
 
-def _copied_lines(connection: psycopg.Connection[Any], sql: bytes) -> Iterator[list[memoryview]]:
+def _copied_lines(connection: psycopg.Connection[Any], sql: bytes) -> Iterator[list[bytes]]:
     """Straight from libpq, as psycopg's own `copy` runs a generator and a wait for each row, which doubles the time."""
     link = connection.pgconn
     _check(link.exec_(sql), pq.ExecStatus.COPY_OUT)
@@ -83,7 +81,7 @@ def _copied_lines(connection: psycopg.Connection[Any], sql: bytes) -> Iterator[l
     while True:
         length, line = next_line(1)
         if length > 0:
-            lines.append(line)
+            lines.append(line.tobytes())  # Arrow never lets go of a memoryview that it has read.
             size += length
             if size >= _BLOCK_BYTES:
                 if length > MAX_RECORD_BYTES:
@@ -107,7 +105,7 @@ def _check(result: pq.abc.PGresult | None, expected: pq.ExecStatus) -> None:
         raise psycopg.errors.error_from_result(result)
 
 
-def _columns(lines: list[memoryview], names: list[str]) -> list[pa.Array]:
+def _columns(lines: list[bytes], names: list[str]) -> list[pa.Array]:
     # After a line of its own, so that Arrow takes no first value's U+FEFF for a byte order mark.
     block = b"".join([b"-\n", *lines])
     table = pyarrow.csv.read_csv(
