@@ -12,9 +12,13 @@ class Skipped:
     why: str
     """Completes "skipped: ..."."""
     is_landed: bool = False
-    """It is in Bronze already, which is the usual reason and needs no attention."""
+    """It is in Bronze already, which is the usual reason."""
     is_doubtful: bool = False
     """Though it is in Bronze, its records do not count, and perhaps they should."""
+
+    @property
+    def is_routine(self) -> bool:
+        return self.is_landed and not self.is_doubtful
 
     @property
     def is_waiting(self) -> bool:

@@ -57,7 +57,7 @@ def _print_files(result: "IngestResult") -> None:
             passed = ", ".join(f"{kind}: {count:,}" for kind, count in manifest.passed_over.items())
             others = f"; lines that are no records ({passed}) were passed over" if passed else ""
             say(f"{result.entity}: landed {manifest.source_file}{header}, {rows_as}{replaces}{others}")
-    known = [item for item in result.skipped if item.is_landed and not item.is_doubtful]
+    known = [item for item in result.skipped if item.is_routine]
     unchanged = [item for item in known if _UNCHANGED.fullmatch(item.why)]
     together = set(known if len(known) > _MOST_LINES else unchanged if unchanged[1:] else ())
     if together:
@@ -65,7 +65,7 @@ def _print_files(result: "IngestResult") -> None:
         say(f"{result.entity}: skipped {len(together):,} files: already landed{names}")
     for item in result.skipped:
         if item not in together:
-            say(f"{result.entity}: skipped {item.source_file}: {item.why}", None if item in known else "yellow")
+            say(f"{result.entity}: skipped {item.source_file}: {item.why}", None if item.is_routine else "yellow")
 
 
 COMMANDS = [ingest]
