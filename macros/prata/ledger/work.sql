@@ -28,12 +28,16 @@
         and transformation_version = '{{ entity.version }}' and model_version = transformation_version then 1 end) as as_loaded
     from {{ control }}.entities cross join (select {{ 'count(*) as found from ' ~ table if table else '-1 as found' }}) as counted
     where {{ entity.own_rows }}
+  ),
+  summed as (
+    select *, unsettled + running + requests > 0 or as_loaded = 0 as has_load
+    from folders cross join unfinished cross join asked cross join loaded
   )
   select
     new_batches, lost_batches, running, requests,
     {#- With nothing to load, such a table is left for the tests to report. #}
-    miscounted > 0 and (unsettled + running + requests > 0 or as_loaded = 0) as needs_refill,
-    unsettled + running + requests + miscounted > 0 or as_loaded = 0
+    miscounted > 0 and has_load as needs_refill,
+    miscounted > 0 or has_load
       {% if has_leases %}or exists (select 1 from {{ control }}.leases where {{ entity.own_rows }}){% endif %} as has_work
-  from folders cross join unfinished cross join asked cross join loaded
+  from summed
 {% endmacro %}
