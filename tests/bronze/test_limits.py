@@ -83,19 +83,20 @@ def test_awkward_files_within_the_limits_land(bronze, name):
 
 
 def check_memory(prepare, tmp_path):
+    """The smaller size already fills every buffer. The larger has 460 MiB more, were it all kept."""
     peaks = []
-    for rows in (100_000, 1_000_000):
+    for rows in (400_000, 1_600_000):
         bronze = Bronze(tmp_path / str(rows))
         prepare(bronze, rows)
         report = bronze.report_from_elsewhere()
         assert report["rows"] == rows
         peaks.append(report["peak_mib"])
         shutil.rmtree(bronze.root)
-    assert peaks[1] < peaks[0] * 1.25 + 100, peaks
+    assert peaks[1] < peaks[0] + 200, peaks
 
 
 @pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet"])
-def test_a_file_ten_times_the_size_takes_about_the_same_memory(tmp_path, extension):
+def test_a_file_four_times_the_size_takes_about_the_same_memory(tmp_path, extension):
     def prepare(bronze, rows):
         query = f"select n, repeat(md5(n::text), 12) as v from range({rows}) t(n)"
         duckdb.execute(f"copy ({query}) to '{bronze.root}/data/1.{extension}'")
@@ -104,7 +105,7 @@ def test_a_file_ten_times_the_size_takes_about_the_same_memory(tmp_path, extensi
 
 
 @on("postgresql", "mariadb")
-def test_an_extract_ten_times_the_size_takes_about_the_same_memory(tmp_path, database):
+def test_an_extract_four_times_the_size_takes_about_the_same_memory(tmp_path, database):
     is_postgres = database.url.get_backend_name() == "postgresql"
 
     def prepare(bronze, rows):
