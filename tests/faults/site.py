@@ -4,6 +4,8 @@ import json
 import shutil
 import subprocess
 import time
+from contextlib import suppress
+from pathlib import Path
 
 import pyarrow.parquet
 
@@ -130,3 +132,24 @@ def wait_until(condition, process):
         assert process.poll() is None or condition(), f"it ended first:\n{process.said()}"
         assert time.monotonic() < deadline, f"it hangs:\n{process.said()}"
         time.sleep(0.002)
+
+
+def children_of(process):
+    """On Linux."""
+    with suppress(FileNotFoundError):
+        return list(map(int, Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()))
+    return []
+
+
+def has_ended(pid):
+    """Waits for a process that is not our child. Its files are closed only when its last thread is gone."""
+    deadline = time.monotonic() + 60
+    while time.monotonic() < deadline:
+        try:
+            status = Path(f"/proc/{pid}/status").read_text()
+        except (FileNotFoundError, ProcessLookupError):
+            return True
+        if "State:\tZ" in status and "Threads:\t1\n" in status:
+            return True
+        time.sleep(0.01)
+    return False

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from faults.site import wait_until
+from faults.site import children_of, has_ended, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -51,8 +51,10 @@ MOMENTS = {
 def kill_at(site, moment, *command):
     process = site.launch(*command)
     wait_until(lambda: moment(site), process)
+    children = children_of(process)
     process.kill()
     assert process.wait() == -signal.SIGKILL
+    assert all(map(has_ended, children))
 
 
 def assert_each_entity_is_old_or_new(site):

@@ -27,9 +27,12 @@ NO_CONTRACTS = "There are no contracts yet. `prata infer FILE --write Domain_Sou
 @pass_project
 def run(project: "Project", selection: tuple[str, ...], no_generate: bool, verbose: bool, output_format: str) -> None:
     """Validate, generate, ingest, build and scan."""
-    from prata import api
+    from prata.dbt.head_start import head_start
 
-    result = api.run(project, selection, generate=not no_generate, show_dbt_log=verbose)
+    with head_start(project):
+        from prata import api
+
+        result = api.run(project, selection, generate=not no_generate, show_dbt_log=verbose)
     if output_format == "json":
         print_json(result)
     else:

@@ -4,14 +4,15 @@ import functools
 import json
 import tempfile
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from prata.dbt import internals
+from prata.dbt import head_start, internals
 from prata.dbt.process import hosting_dbt
 from prata.project import Project, dbt_variable
-from prata.support.errors import UsageError
+from prata.support.errors import PrataError, UsageError
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,12 @@ def dbt_build(
     exclude: Sequence[str] = (),
     show_log: bool = False,
     full_refresh: bool = False,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> tuple[NodeResult, ...]:
-    """dbt's log goes to logs/dbt.log, and to the terminal only when asked for."""
+    """dbt's log goes to logs/dbt.log, and to the terminal only when asked for.
+
+    `meanwhile` is called if dbt has a process of its own.
+    """
     if dbt_variable("SAMPLE") or (dbt_variable("EMPTY") or "0").lower() not in ("0", "false", "f", "no", "n", "off"):
         raise UsageError("With DBT_EMPTY or DBT_SAMPLE (or DBT_ENGINE_…) set, dbt would load nothing. Unset it.")
     arguments = ["build", "--write-json", "--log-level", "info" if show_log else "none", "--log-level-file", "debug"]
@@ -49,6 +54,23 @@ def dbt_build(
     if exclude:
         # Without "empty", excluding a model would also exclude the tests that users wrote for it.
         arguments += ["--exclude", *exclude, "--indirect-selection", "empty"]
+    return head_start.call(_build, project, arguments, show_log, meanwhile=meanwhile)
+
+
+def parse_ahead() -> None:
+    """After the generated files have changed: dbt keeps what it has parsed for the build."""
+    head_start.prepare(_parse)
+
+
+def _parse(project: Project) -> None:
+    # The build meets the same fault, and reports it.
+    with suppress(PrataError, OSError), hosting_dbt(project, connects=False):
+        internals.invoke(
+            ["parse", "--no-write-json", "--log-level", "none", "--log-level-file", "none", *_where(project)]
+        )
+
+
+def _build(project: Project, arguments: Sequence[str], show_log: bool) -> tuple[NodeResult, ...]:
     run = _invoke(project, arguments, None if show_log else lambda name: project.progress(f"building {name}"))
     return tuple(NodeResult(**fields) for fields in internals.node_results(run))
 
@@ -80,8 +102,10 @@ def downstream_models(project: Project, models: Sequence[str]) -> dict[str, tupl
 
 
 def _invoke(project: Project, arguments: Sequence[str], on_start: Callable[[str], None] | None = None) -> Any:
-    folders = ["--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)]
     with hosting_dbt(project):
-        return internals.invoke(
-            [*arguments, *folders, "--profile", project.profile_name, "--target", project.target], on_start
-        )
+        return internals.invoke([*arguments, *_where(project)], on_start)
+
+
+def _where(project: Project) -> list[str]:
+    folders = ["--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)]
+    return [*folders, "--profile", project.profile_name, "--target", project.target]

@@ -10,6 +10,7 @@ The macros also rely on these, which dbt's Jinja reference does not promise:
 - `adapter.execute`, and dbt-duckdb's `adapter.is_ducklake`.
 """
 
+import importlib
 import logging
 import os
 import sys
@@ -22,6 +23,12 @@ from prata.engines.base import QueryError, without_jvm_stack
 from prata.engines.duckdb.file_lock import holder_of_file
 from prata.project import Project
 from prata.support.errors import DataError, RetryableError, UsageError
+
+
+def import_dbt() -> None:
+    """What every command of dbt's on DuckDB needs. It takes a second."""
+    for module in ("dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb"):
+        importlib.import_module(module)
 
 
 def invoke(arguments: Sequence[str], on_start: Callable[[str], None] | None = None) -> Any:

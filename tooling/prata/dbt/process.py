@@ -17,13 +17,13 @@ _ONE_AT_A_TIME = threading.RLock()
 
 
 @contextlib.contextmanager
-def hosting_dbt(project: Project) -> Iterator[None]:
+def hosting_dbt(project: Project, connects: bool = True) -> Iterator[None]:
     """Runs in the project's folder, since a profile's paths and Bronze's root are relative to it."""
     with _ONE_AT_A_TIME, contextlib.chdir(project.root):
         os.environ.setdefault("DBT_SEND_ANONYMOUS_USAGE_STATS", "false")
-        # dbt's own wait for the file is silent and knows nothing of --lock-timeout.
-        with open_warehouse(project):
-            pass
+        if connects:  # dbt's own wait for the file is silent and knows nothing of --lock-timeout.
+            with open_warehouse(project):
+                pass
         # On a full disk, each line that dbt's log cannot take would print a traceback.
         reports_log_errors, logging.raiseExceptions = logging.raiseExceptions, False
         try:

@@ -10,7 +10,8 @@ from prata.contract.model import Entity
 from prata.control.names import StoredNames
 from prata.control.tables import LOADS, Control, Row
 from prata.control.work import find_work
-from prata.dbt.build import NodeResult, dbt_build
+from prata.dbt import head_start
+from prata.dbt.build import NodeResult, dbt_build, parse_ahead
 from prata.engines.base import Warehouse
 from prata.engines.connect import open_warehouse
 from prata.generate.files import generate_files, has_own_nodes
@@ -23,7 +24,7 @@ from prata.privacy.screening import screen, with_problems
 from prata.project import Project
 from prata.quality.artifacts import entities_with_current_green_tests, load_dbt_artifacts
 from prata.quality.dbt_errors import without_personal_values
-from prata.quality.scan import ScanResult, scan_project
+from prata.quality.scan import ScanResult, import_soda, scan_project
 from prata.serve.destinations import check_destinations
 from prata.support.errors import ExitStatus, PrataError, UsageError
 from prata.support.object_storage import StorageDown, StorageRefused
@@ -77,6 +78,8 @@ def run_pipeline(
     check_destinations(project)
     with run_lock(project), _minding_the_store(project, entities):
         regenerated = prepare_files(project, entities, generate)
+        if regenerated:
+            parse_ahead()
         chosen = entities if selected is None else selected
         earlier = screen(project, chosen)  # Or the files of a restored batch would not be recognised.
         ingested = with_problems(ingest_entities(project, chosen), earlier)
@@ -137,7 +140,9 @@ def build_and_scan(
         project.progress("starting dbt")
         select = [] if selected is None else [f"tag:{entity.model_name}+" for entity in silver]
         exclude = [f"tag:{entity.model_name}" for entity in silver if entity.id in idle]
-        nodes = without_personal_values(project, entities, dbt_build(project, select, exclude, show_dbt_log))
+        built = dbt_build(project, select, exclude, show_dbt_log, meanwhile=import_soda)
+        nodes = without_personal_values(project, entities, built)
+    head_start.dismiss()
 
     purged = follow_up(project, entities)
     scan = scan_project(project, entities, selected)

@@ -43,6 +43,13 @@ class ScanResult:
         return self.sending.exit_status
 
 
+def import_soda() -> None:
+    """For a caller that has time to spare before its scan."""
+    from prata.quality.sodacl.internals import new_scan
+
+    new_scan()
+
+
 def scan_project(project: Project, entities: Sequence[Entity], selected: Sequence[Entity] | None = None) -> ScanResult:
     """`entities` is all of them. With `selected`, only those and the models downstream of them are scanned."""
     from prata.quality.sodacl.context import ScanContext
