@@ -17,7 +17,9 @@
   {% set absences = prata_absences_sql(
     entity, work, reopened and 'select ' ~ prata_names(entity.key_columns + ['_origin']) ~ ' from ' ~ reopened
   ) %}
-  {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, absences and prata_stage('absences', absences))) %}
+  {#- Deduplication has left a batch one record for each key and instant. #}
+  {% set may_coincide = reopened or work.batch_count > 1 or entity.partial_updates %}
+  {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, absences and prata_stage('absences', absences), may_coincide)) %}
   {% if reopened %}
     {% do removed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}
   {% endif %}
@@ -90,10 +92,20 @@
 
 {# The events to be written to the table or to the shadow. One that is alone for its key is not in the timeline. #}
 {% macro prata_placed_sql(entity, events, timeline, home) %}
-  {% set alone = "case when events._is_deleted then 'shadow' else 'table' end" if entity.strategy == 'scd2' else "'table'" %}
-  select {{ prata_names(prata_record_columns(entity), 'events') }}, timeline._until, coalesce(timeline._version, 1) as _version
-    {%- if prata_dating_hour(entity) %}, coalesce(timeline._from, events.{{ adapter.quote(entity.dated_by) }}) as _from{% endif %}
-  from ({{ events }}) as events
-  left join {{ timeline }} as timeline on {{ prata_same_record('events', 'timeline') }}
-  where case when timeline._has_moved is null then {{ alone }} when timeline._has_moved then timeline._home end = '{{ home }}'
+  {% set is_gone = 'events._is_deleted' if entity.strategy == 'scd2' else 'false' %}
+  {% set is_same = prata_same_record('events', 'timeline') %}
+  {% set record = prata_names(prata_record_columns(entity), 'events') %}
+  {% set hour = prata_dating_hour(entity) %}
+  {% if home == 'table' %}
+    select {{ record }}, timeline._until, coalesce(timeline._version, 1) as _version
+      {%- if hour %}, coalesce(timeline._from, events.{{ adapter.quote(entity.dated_by) }}) as _from{% endif %}
+    from ({{ events }}) as events left join {{ timeline }} as timeline on {{ is_same }}
+    where case when timeline._has_moved is null then not {{ is_gone }} else timeline._has_moved and timeline._home = 'table' end
+  {% else %}
+    {#- Few go there, and in this form the others are not read. #}
+    select {{ record }} from ({{ events }}) as events
+    semi join (select * from {{ timeline }} where _has_moved and _home = 'shadow') as timeline on {{ is_same }}
+    union all
+    select {{ record }} from ({{ events }}) as events anti join {{ timeline }} as timeline on {{ is_same }} where {{ is_gone }}
+  {% endif %}
 {% endmacro %}

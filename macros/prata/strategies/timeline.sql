@@ -1,6 +1,6 @@
 {#- Puts each key's events in order. Selects, for each event that is not alone, its `_home` (table, shadow, or null
     if it lost its instant to another), its `_until` and `_version`, and whether that differs from what is stored. #}
-{% macro prata_timeline_sql(entity, events, absences) %}
+{% macro prata_timeline_sql(entity, events, absences, may_coincide) %}
   {% set key = prata_names(entity.key_columns) %}
   {% set is_scd2 = entity.strategy == 'scd2' %}
   {% set hour = prata_dating_hour(entity) %}
@@ -18,7 +18,9 @@
       case when _is_deleted and {{ is_scd2 | lower }} then 'gone' else {{ prata_hash_diff(entity) }} end as _content,
       {#- Counted here, as the first version taken up may yet lose its instant. #}
       {% if not is_scd2 %}coalesce(min(_was_version) over (partition by {{ key }}), 1) - 1 as _versions_before,{% endif %}
-      row_number() over (partition by {{ key }}, {{ prata_instant(entity) }}{{ ', ' ~ hour if hour }} order by {{ prata_best_first(entity) }}) as _place
+      {% if may_coincide -%}
+      row_number() over (partition by {{ key }}, {{ prata_instant(entity) }}{{ ', ' ~ hour if hour }} order by {{ prata_best_first(entity) }})
+      {%- else %}1{% endif %} as _place
     from (
       select * from ({{ events }}) as events semi join busy_keys on {{ prata_same(entity.key_columns, 'events', 'busy_keys') }}
     ) as events

@@ -11,13 +11,15 @@
 
 {% macro default__prata_create_table(table, columns, what, parted_by=[], key=[]) %}
   {#- Hashes do not compress, and trying takes a quarter of a load's time. A lone key of text has no repeats to
-      drop either, and every later load reads it whole. DuckLake has no such setting. #}
-  {% set plain = [] if adapter.is_ducklake(api.Relation.create(database=target.database))
-    else prata_hash_column_names() + (key if key | length == 1 and columns[key[0]] == 'varchar' else []) %}
+      drop either, and every later load reads it whole. What a batch's rows share is in runs. DuckLake has no such setting. #}
+  {% set plain = prata_hash_column_names() + (key if key | length == 1 and columns[key[0]] == 'varchar' else []) %}
+  {% set in_runs = ['_metadata_ingestion_at', '_metadata_as_of', '_metadata_processed_at', '_metadata_is_reprocess'] %}
+  {% set compression = {} if adapter.is_ducklake(api.Relation.create(database=target.database))
+    else dict(dict.fromkeys(plain, 'uncompressed'), **dict.fromkeys(in_runs, 'rle')) %}
   {% set sql %}
     create {{ what }} {{ table }} (
     {%- for name, type in columns.items() %}
-      {{ adapter.quote(name) }} {{ type }}{{ ' using compression uncompressed' if name in plain }}{{ ',' if not loop.last }}
+      {{ adapter.quote(name) }} {{ type }}{{ ' using compression ' ~ compression[name] if name in compression }}{{ ',' if not loop.last }}
     {%- endfor %})
   {% endset %}
   {% do prata_execute(sql) %}

@@ -8,6 +8,7 @@ from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import stringzilla
 
 from prata.bronze.readers.header import Cells, filled
 from prata.bronze.records import Records
@@ -102,9 +103,8 @@ class Totals:
         first = next((position for position, name in enumerate(records.headers) if filled([name])), 0)
         is_blank_so_far = pa.repeat(True, len(records))
         for position, column in enumerate(records.columns):
-            data = column.buffers()[2]
-            content = data.to_pybytes() if data else b""
-            if any(word in content for word in (b"otal", b"OTAL", b"otai", b"OTAI")):  # Far faster than a pattern.
+            content = stringzilla.Str(memoryview(column.buffers()[2] or b""))
+            if any(word in content for word in ("otal", "OTAL", "otai", "OTAI")):  # Far faster than a pattern.
                 is_label = pc.match_substring_regex(column, r"(?i)^\s*(sub.?|grand? )?tota|total\s*$")
                 is_new = pc.invert(pc.is_in(column, pa.array(self._values, pa.string())))
                 yield from _where(is_blank_so_far, is_label, is_new)
