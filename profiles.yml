@@ -68,7 +68,6 @@ prata_example:
         spark.hadoop.hive.metastore.disallow.incompatible.col.type.changes: "false"  # A changed contract moves columns.
         spark.hadoop.hive.hmshandler.retry.attempts: "240"  # Plain dbt waits eight minutes for another program to let go.
         spark.hadoop.iceberg.engine.hive.lock-enabled: "false"
-        spark.driver.extraJavaOptions: -Dderby.stream.error.method=java.io.OutputStream.nullOutputStream -XX:+UseParallelGC
         # What prata relies on, wherever it runs.
         spark.sql.session.timeZone: UTC
         spark.sql.timestampType: TIMESTAMP_NTZ
@@ -78,4 +77,8 @@ prata_example:
         spark.sql.parquet.datetimeRebaseModeInWrite: CORRECTED
         spark.sql.analyzer.maxIterations: "1000"
         spark.sql.optimizer.runtime.rowLevelOperationGroupFilter.enabled: "false"  # It fails beside another writer.
-        spark.sql.codegen.hugeMethodLimit: "8000"  # The value rules make methods too long for the JVM to compile.
+        spark.sql.limit.initialNumPartitions: "64"  # A search for one row mostly finds none, and reads them all.
+        # The value rules make long methods. Where the JVM's flag cannot be set, lower the limit to 8000.
+        spark.sql.codegen.hugeMethodLimit: "20000"
+        spark.executor.extraJavaOptions: -XX:-DontCompileHugeMethods
+        spark.driver.extraJavaOptions: -XX:-DontCompileHugeMethods -XX:+UseParallelGC -Dderby.stream.error.method=java.io.OutputStream.nullOutputStream

@@ -8,7 +8,11 @@ from benchmarks.loads import HERE, Setup
 from benchmarks.measure import agree
 from prata.project import open_project
 
-_OWN_TUNING = ("spark.sql.codegen.hugeMethodLimit", "spark.sql.analyzer.maxIterations")
+_OWN_TUNING = (
+    "spark.sql.codegen.hugeMethodLimit",
+    "spark.sql.analyzer.maxIterations",
+    "spark.sql.limit.initialNumPartitions",
+)
 
 
 def first_load(setup: Setup) -> None:
