@@ -109,3 +109,16 @@ def test_an_unreadable_file_needs_a_person_and_stops_no_other(days):
     assert (day.outcome.status, day.counts["b"]) == (1, 3)
     (problem,) = day.outcome.json()["ingested"][1]["problems"]
     assert "data/b/000.xlsx" in problem["message"]
+
+
+def test_json_is_alone_on_standard_output_whatever_dbt_and_users_print(tmp_path):
+    project = ScratchProject.init(tmp_path)
+    project.contract({"contas": RULES | {"file": {"reader": "leitor:ler"}}})
+    project.write("leitor.py", "def ler(path):\n    print('from the reader')\n    yield {'id': '1'}")
+    project.write(
+        "models/py.py", "def model(dbt, session):\n    print('from the model')\n    return dbt.ref('fin__contas')"
+    )
+    project.deliver("contas", "anything")
+    outcome = project.command("prata", "run", "--verbose", "--format", "json")
+    assert outcome.json()["entities"][0]["work"]["silver"] == 1
+    assert all(text in outcome.stderr for text in ("from the reader", "from the model", "Running with dbt"))

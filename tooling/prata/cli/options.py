@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 import click
@@ -32,11 +33,12 @@ def pass_project(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_project(**arguments: Any) -> Any:
-        from prata.cli.output import show_progress
+        from prata.cli.output import only_json, show_progress
         from prata.project import open_project
 
         chosen = click.get_current_context().meta.get(_SHARED, {})
-        return command(open_project(**chosen, progress=show_progress), **arguments)
+        with only_json() if arguments.get("output_format") == "json" else nullcontext():
+            return command(open_project(**chosen, progress=show_progress), **arguments)
 
     return shared_options(with_project)
 

@@ -10,10 +10,12 @@ import math
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stdout
 
 import click
 
+_JSON_STREAM = "prata.json_stream"
 _TERMINAL_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -71,8 +73,17 @@ def _cell(value: object) -> str:
     return "" if plain is None else plain if isinstance(plain, str) else json.dumps(plain, ensure_ascii=False)
 
 
+@contextmanager
+def only_json() -> Iterator[None]:
+    """What dbt's log and users' own Python print goes to standard error meanwhile."""
+    click.get_current_context().meta[_JSON_STREAM] = sys.stdout
+    with redirect_stdout(sys.stderr):
+        yield
+
+
 def print_json(value: object) -> None:
-    click.echo(json.dumps(_plain(value), ensure_ascii=False, indent=2))
+    stream = click.get_current_context().meta.get(_JSON_STREAM)
+    click.echo(json.dumps(_plain(value), ensure_ascii=False, indent=2), stream)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], output_format: str = "table") -> None:

@@ -18,6 +18,7 @@ from prata.support.errors import PrataError, RetryableError
 
 T = TypeVar("T")
 _PR_SET_PDEATHSIG = 1
+_KILLED = -9
 _SECONDS_TO_END = 5
 _waiting: list[tuple[Any, Connection]] = []
 """The process and the way to it, until it has had its one call."""
@@ -68,7 +69,7 @@ def call(work: Callable[..., T], project: Project, *arguments: object, meanwhile
         process.join()
         raise RetryableError(
             f"dbt's process ended with status {process.exitcode}, and what it had not committed is undone. Run again."
-            " If memory ran out (status -9), lower `memory_limit` in prata.yml."
+            + (" If memory ran out, lower `memory_limit` in prata.yml." if process.exitcode == _KILLED else "")
         ) from None
     if isinstance(outcome, Exception):
         raise outcome
