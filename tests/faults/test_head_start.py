@@ -17,12 +17,14 @@ pytestmark = [
 
 
 def in_the_load(site):
-    """The run, and dbt's process, which is stopped."""
+    """The run, which waits, and dbt's process, which is stopped."""
     log = site.root / "logs/dbt.log"
-    run = site.launch("prata", "run", start_new_session=True)
+    as_in_a_terminal = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job ignores it.
+    run = site.launch("prata", "run", start_new_session=True, preexec_fn=as_in_a_terminal)
     wait_until(lambda: log.exists() and "table prata_pending_records" in log.read_text(errors="replace"), run)
     (dbt,) = children_of(run)
     os.kill(dbt, signal.SIGSTOP)
+    wait_until(lambda: "State:\tS" in Path(f"/proc/{run.pid}/status").read_text(), run)
     return run, dbt
 
 
