@@ -92,7 +92,7 @@ def check_memory(prepare, tmp_path):
         assert report["rows"] == rows
         peaks.append(report["peak_mib"])
         shutil.rmtree(bronze.root)
-    assert peaks[1] < peaks[0] + 200, peaks
+    assert peaks[1] < peaks[0] * 1.25 + 100, peaks
 
 
 @pytest.mark.parametrize("extension", ["csv", "jsonl", "parquet"])
