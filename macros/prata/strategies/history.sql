@@ -24,8 +24,8 @@
     {% do removed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}
   {% endif %}
   {% do return({
-    'rows': prata_placed_sql(entity, events, timeline, 'table'),
-    'shadow_rows': prata_placed_sql(entity, events, timeline, 'shadow'),
+    'rows': prata_table_events_sql(entity, events, timeline),
+    'shadow_rows': prata_shadow_events_sql(entity, events, timeline),
     'removed': removed,
   }) %}
 {% endmacro %}
@@ -90,22 +90,22 @@
   ) as repeated on {{ prata_same(entity.key_columns, 'firsts', 'repeated') }}
 {% endmacro %}
 
-{# The events to be written to the table or to the shadow. One that is alone for its key is not in the timeline. #}
-{% macro prata_placed_sql(entity, events, timeline, home) %}
-  {% set is_gone = 'events._is_deleted' if entity.strategy == 'scd2' else 'false' %}
-  {% set is_same = prata_same_record('events', 'timeline') %}
-  {% set record = prata_names(prata_record_columns(entity), 'events') %}
-  {% set hour = prata_dating_hour(entity) %}
-  {% if home == 'table' %}
-    select {{ record }}, timeline._until, coalesce(timeline._version, 1) as _version
-      {%- if hour %}, coalesce(timeline._from, events.{{ adapter.quote(entity.dated_by) }}) as _from{% endif %}
-    from ({{ events }}) as events left join {{ timeline }} as timeline on {{ is_same }}
-    where case when timeline._has_moved is null then not {{ is_gone }} else timeline._has_moved and timeline._home = 'table' end
-  {% else %}
-    {#- Few go there, and in this form the others are not read. #}
-    select {{ record }} from ({{ events }}) as events
-    semi join (select * from {{ timeline }} where _has_moved and _home = 'shadow') as timeline on {{ is_same }}
-    union all
-    select {{ record }} from ({{ events }}) as events anti join {{ timeline }} as timeline on {{ is_same }} where {{ is_gone }}
-  {% endif %}
+{# The events to be written to the table. One that is alone for its key is not in the timeline. #}
+{% macro prata_table_events_sql(entity, events, timeline) %}
+  select {{ prata_names(prata_record_columns(entity), 'events') }}, timeline._until, coalesce(timeline._version, 1) as _version
+    {%- if prata_dating_hour(entity) %}, coalesce(timeline._from, events.{{ adapter.quote(entity.dated_by) }}) as _from{% endif %}
+  from ({{ events }}) as events left join {{ timeline }} as timeline on {{ prata_same_record('events', 'timeline') }}
+  where case when timeline._has_moved is null then not {{ prata_is_gone(entity) }} else timeline._has_moved and timeline._home = 'table' end
 {% endmacro %}
+
+{# Those to be written to the shadow. They are few, and in this form the others are not read. #}
+{% macro prata_shadow_events_sql(entity, events, timeline) %}
+  {% set record, is_same = prata_names(prata_record_columns(entity), 'events'), prata_same_record('events', 'timeline') %}
+  select {{ record }} from ({{ events }}) as events
+  semi join (select * from {{ timeline }} where _has_moved and _home = 'shadow') as timeline on {{ is_same }}
+  union all
+  select {{ record }} from ({{ events }}) as events anti join {{ timeline }} as timeline on {{ is_same }} where {{ prata_is_gone(entity) }}
+{% endmacro %}
+
+{# Under `versioned_append`, a tombstone is a version like any other. #}
+{% macro prata_is_gone(entity) %}{% do return('events._is_deleted' if entity.strategy == 'scd2' else 'false') %}{% endmacro %}
