@@ -63,10 +63,9 @@ def parse_ahead() -> None:
 
 
 def _parse(project: Project) -> None:
-    # The build meets the same fault, and reports it.
-    with suppress(PrataError, OSError), hosting_dbt(project, connects=False):
-        internals.invoke(
-            ["parse", "--no-write-json", "--log-level", "none", "--log-level-file", "none", *_where(project)]
+    with suppress(PrataError, OSError):  # The build meets the same fault, and reports it.
+        _invoke(
+            project, ["parse", "--no-write-json", "--log-level", "none", "--log-level-file", "none"], connects=False
         )
 
 
@@ -101,11 +100,11 @@ def downstream_models(project: Project, models: Sequence[str]) -> dict[str, tupl
     }
 
 
-def _invoke(project: Project, arguments: Sequence[str], on_start: Callable[[str], None] | None = None) -> Any:
-    with hosting_dbt(project):
-        return internals.invoke([*arguments, *_where(project)], on_start)
-
-
-def _where(project: Project) -> list[str]:
+def _invoke(
+    project: Project, arguments: Sequence[str], on_start: Callable[[str], None] | None = None, connects: bool = True
+) -> Any:
     folders = ["--project-dir", str(project.root), "--profiles-dir", str(project.profiles_dir)]
-    return [*folders, "--profile", project.profile_name, "--target", project.target]
+    with hosting_dbt(project, connects):
+        return internals.invoke(
+            [*arguments, *folders, "--profile", project.profile_name, "--target", project.target], on_start
+        )
