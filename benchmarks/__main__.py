@@ -45,8 +45,6 @@ class Comparison(NamedTuple):
     """CPU-seconds are compared, and not wall time."""
     memory: bool = False
     """The ratio is of the peaks."""
-    has_peaks: bool = True
-    """False where a process outlives the command, as a JVM does, and so goes uncounted."""
 
 
 COMPARISONS = (
@@ -57,7 +55,7 @@ COMPARISONS = (
     Comparison("erasing one person among {large} rows", "erase one", "first load", 1),
     Comparison("erasing a thousand", "erase a thousand", "erase one", 2),
     Comparison("dlt, on a smaller job", "dlt", "baseline"),
-    Comparison("{large} rows on Spark, `merge`", "on Spark", "Spark SQL", 1.5, has_peaks=False),
+    Comparison("{large} rows on Spark, `merge`", "on Spark", "Spark SQL", 1.5),
     Comparison("{large} rows against {small}", "merge", "small merge", 11),
     Comparison("{large} rows, memory limit 2 GB", "merge in 2 GB", "merge"),
     Comparison("{huge} rows, memory limit 4 GB", "huge", "a tenth of them", 12),
@@ -98,7 +96,7 @@ def print_table(setup: loads.Setup) -> None:
     sizes = {"large": setup.rows, "small": setup.rows // 10, "batches": setup.batches, "invoices": setup.invoices}
     sizes["huge"] = setup.rows * 10
     print("| work | median | peak memory | against | ratio |\n" + "| --- " * 5 + "|")
-    for template, name, other, limit, cpu, memory, has_peaks in COMPARISONS:
+    for template, name, other, limit, cpu, memory in COMPARISONS:
         work, ratio = template.format_map({key: f"{size:,}" for key, size in sizes.items()}), 0.0
         if name in watch.sizes:
             ours, theirs = watch.sizes[name] / 1e6, watch.sizes[other] / 1e6
@@ -108,8 +106,6 @@ def print_table(setup: loads.Setup) -> None:
             ours, theirs = watch.median(name, cpu), watch.median(other, cpu)
             ratio = watch.peak(name) / watch.peak(other) if memory else ours / theirs
             peak, against = f"{watch.peak(name):.2f} GB", f"{other}: {theirs:.2f} s, {watch.peak(other):.2f} GB"
-            if not has_peaks:
-                peak, against = "", f"{other}: {theirs:.2f} s"
             print(f"| {work} | {ours:.2f} s | {peak} | {against} | {ratio:.2f} |")
             if name in MOST_GIGABYTES and watch.peak(name) > MOST_GIGABYTES[name]:
                 over.append(f"{work}: the peak is over its limit of {MOST_GIGABYTES[name]} GB.")
