@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import yaml
 
 from support.project import ScratchProject
 
@@ -116,6 +117,25 @@ def test_a_delivery_does_not_pass_off_a_table_that_lost_or_gained_rows(tmp_path)
         assert project.rows(f"select id from fin.t_{name} order by 1") == [(1,), (2,), (3,)]
     reasons = "select distinct reprocess_reason from control.control_silver_technical_loads where is_reprocess"
     assert project.rows(reasons) == [("the table did not hold the rows that the last load left",)]
+
+
+def test_the_audits_proof_spares_a_test_its_reading_unless_a_hook_has_run_since(tmp_path):
+    project = ScratchProject.init(tmp_path)
+    project.contract({name: RULES | {"write_strategy": "merge"} for name in ("sound", "hooked")})
+    settings = yaml.safe_load(project.read("dbt_project.yml"))
+    settings["models"] = {"+post-hook": "{% if this.name == 'hooked' %}update {{ this }} set id = 1{% endif %}"}
+    project.write("dbt_project.yml", yaml.safe_dump(settings))
+    for name in ("sound", "hooked"):
+        project.deliver(name, "id;nome;em", "1;a;2026-01-01", "2;b;2026-01-01")
+    project.prata("generate")
+    project.prata("ingest")
+    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__hooked"]
+
+    del settings["models"]
+    project.write("dbt_project.yml", yaml.safe_dump(settings))
+    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__hooked"]
+    compiled = (tmp_path / "target/compiled").rglob("prata_unique_key__*.sql")
+    assert [path.stem for path in compiled if "where false" in path.read_text()] == ["prata_unique_key__fin__sound"]
 
 
 def test_no_generic_test_is_left_out(project):

@@ -39,6 +39,9 @@
     mistyped_columns=mistyped | length, model_version=prata_literal(entity.version), min_quality_score=entity.min_quality_score,
     error_message='null', warning=prata_literal(warning),
   )) %}
+  {#- With no checksum, an increment's audit takes the older keys on trust, and overlaps are not looked for. #}
+  {% set is_whole = checksum or key and not since and not entity.keeps_history %}
+  {% do prata_note_proof(this, key, entity.keeps_history) if is_proved and is_whole and not post_hooks %}
 {% endmacro %}
 
 {% macro prata_rows_with_nulls_sql(table, columns, unless=none, may_be_blanked=false) %}

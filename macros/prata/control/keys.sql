@@ -17,8 +17,20 @@
   {% do return(not checksum or prata_fetch('select ' ~ checksum ~ ' as found from ' ~ entity.table)[0].found == entity.loaded.key_checksum) %}
 {% endmacro %}
 
+{# A model's tests follow it at once, so they need not read again the keys that its audit has just proved. #}
+{% macro prata_note_proof(table, key, keeps_history) %}
+  {% do graph.update({prata_proof_name(table, key, keeps_history): true}) %}
+{% endmacro %}
+
+{% macro prata_proof_name(table, key, keeps_history) %}
+  {% do return('prata_proof ' ~ tojson([invocation_id, table | string, key, keeps_history])) %}
+{% endmacro %}
+
 {# The table's rows, or none of them if its keys are proved. #}
 {% macro prata_unproven(table, key, keeps_history=false) %}
+  {% if prata_proof_name(table, key, keeps_history) in graph %}
+    {% do return('(select * from ' ~ table ~ ' where false /* The audit of this build has proved its keys. */)') %}
+  {% endif %}
   {% set checksum = prata_key_checksum(key, keeps_history) %}
   {% if not checksum %}{% do return(table) %}{% endif %}
   (
