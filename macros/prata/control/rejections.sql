@@ -17,7 +17,8 @@
 
 {# Selects each rejected record of a read: where it is from, and the rejection fields. #}
 {% macro prata_rejections_sql(entity, read, name='pending') %}
-  {% set record = prata_names((read.columns | map(attribute='name') | list) + ['_origin', '_metadata_row_number'], 'records') %}
+  {% set names = read.columns | map(attribute='name') | list %}
+  {% set record = prata_names(names + ['_origin', '_metadata_row_number'], 'records') %}
   {% set rejected_sql %}
     select {{ record }}, _errors from {{ read.records }} as records where _errors <> 'discarded'
     union all
@@ -30,7 +31,7 @@
   {% for column in read.columns %}{% do typed.append([column.name, prata_as_text(adapter.quote(column.name), column)]) %}{% endfor %}
   {% set faults = prata_fault_expressions(entity, read.columns) %}
   select
-    explained._origin, explained._metadata_row_number, _metadata_source_line,
+    _origin, _metadata_row_number, _metadata_source_line,
     _original as record_original, _typed as record_normalizado_parcial,
     {%- for field, part in [('erro_detectado', 'message'), ('campo_com_erro', 'column'), ('regra_violada', 'rule')] %}
     case {% for fault in faults %}when _rule_{{ loop.index0 }} is not null then _{{ part }}_{{ loop.index0 }} {% endfor %}end as {{ field }},
@@ -38,15 +39,14 @@
     {{ prata_errors_json(faults | length) }} as errors
   from (
     select
-      _origin, _metadata_row_number, {{ prata_json_object(typed) }} as _typed
+      _origin, _metadata_row_number, _metadata_source_line, _original, {{ prata_json_object(typed) }} as _typed
       {%- for fault in faults %},
       {{ fault.rule }} as _rule_{{ loop.index0 }},
       {{ fault.column }} as _column_{{ loop.index0 }},
       {{ fault.message }} as _message_{{ loop.index0 }}
       {%- endfor %}
-    from {{ rejected }}
+    from ({{ prata_originals_sql(read.relations, rejected, names + ['_errors']) }}) as originals
   ) as explained
-  join ({{ prata_originals_sql(read.relations, rejected) }}) as originals on {{ prata_same_record('explained', 'originals') }}
 {% endmacro %}
 
 {# SQL over `_errors` for the rule, column and message of each fault that a record may have: its own, each column's, each rule's. #}

@@ -87,19 +87,21 @@
   {% do return('coalesce(instr(_metadata_typed, %s) > 0, false)' % prata_literal('|' ~ name ~ '|') if relation.has_typed_cells else 'false') %}
 {% endmacro %}
 
-{# The line and the JSON of the records that a staged relation lists. #}
-{% macro prata_originals_sql(relations, listed) %}
+{# The line and the JSON of the records that a staged relation lists, beside its columns in `keep`. #}
+{% macro prata_originals_sql(relations, listed, keep=[]) %}
   {% for relation in relations %}
     {% set pairs = [] %}
-    {% for name in relation.layout.names %}{% do pairs.append([name, adapter.quote(name)]) %}{% endfor %}
+    {% for name in relation.layout.names %}{% do pairs.append([name, 'bronze.' ~ adapter.quote(name)]) %}{% endfor %}
     select
-      _origin, _metadata_row_number, _metadata_source_line,
+      {{ prata_names(['_origin', '_metadata_row_number'] + keep, 'listed') }}, _metadata_source_line,
       case
         when _metadata_malformed is null then {{ prata_json_object(pairs) }}
         else {{ prata_json_object(pairs + [['_malformed', '_metadata_malformed']]) }}
       end as _original
     from ({{ relation.sql }}) as bronze
-    semi join {{ listed }} as listed on {{ prata_same_record('bronze', 'listed') }}
+    {#- A join on one column reaches into the scan, which then decodes no other rows. #}
+    semi join {{ listed }} as numbered on numbered._metadata_row_number = bronze._metadata_row_number
+    join {{ listed }} as listed on {{ prata_same_record('bronze', 'listed') }}
     {{ 'union all' if not loop.last }}
   {% endfor %}
 {% endmacro %}
