@@ -58,14 +58,18 @@
   ) as weighed
 {% endmacro %}
 
+{# Each duplicate is also among the valid records. #}
 {% macro prata_record_counts_sql(read) %}
   select
-    records._origin,
-    count(case when records._errors is null and duplicates._is_tie is null then 1 end) as survivors,
-    count(case when not duplicates._is_tie then 1 end) as duplicates,
-    count(case when records._errors <> 'discarded' or duplicates._is_tie then 1 end) as invalid,
-    count(case when records._errors = 'discarded' then 1 end) as discarded
-  from {{ read.records }} as records
-  left join {{ read.duplicates }} as duplicates on {{ prata_same_record('records', 'duplicates') }}
-  group by records._origin
+    _origin, valid - coalesce(repeats + ties, 0) as survivors, coalesce(repeats, 0) as duplicates, faulty + coalesce(ties, 0) as invalid, discarded
+  from (
+    select
+      _origin, count(*) - count(_errors) as valid,
+      count(case when _errors <> 'discarded' then 1 end) as faulty, count(case when _errors = 'discarded' then 1 end) as discarded
+    from {{ read.records }} group by _origin
+  ) as records
+  left join (
+    select _origin, count(case when not _is_tie then 1 end) as repeats, count(case when _is_tie then 1 end) as ties
+    from {{ read.duplicates }} group by _origin
+  ) as duplicates using (_origin)
 {% endmacro %}

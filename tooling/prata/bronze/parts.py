@@ -88,7 +88,7 @@ def open_part_writer(path: Path, schema: pa.Schema, is_small: bool = False) -> p
         dictionary_pagesize_limit=MIB // 8,
         # With no lengths among them, a hash's digits compress to four bits each.
         column_encoding=dict.fromkeys(_COUNTERS, "DELTA_BINARY_PACKED") | {HASH_COLUMN: "DELTA_LENGTH_BYTE_ARRAY"},
-        write_statistics=[*_COUNTERS, "_metadata_batch_id", "_metadata_malformed", "_metadata_typed"],
+        write_statistics=[*_COUNTERS, HASH_COLUMN, "_metadata_batch_id", "_metadata_malformed", "_metadata_typed"],
         store_schema=False,
     )
 

@@ -5,6 +5,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -117,7 +118,7 @@ class StagedBatch:
             parts = self._parts.finish()
             if manifest.kind != "data":  # So that `part-*.parquet` finds the data alone.
                 parts = [path.rename(path.with_name(f"{manifest.kind}-{path.name}")) for path in parts]
-            manifest.parts = [described(path) for path in parts]
+            manifest.parts = _all_described(parts)
             if first:
                 first(manifest, list(map(str, parts)))
             store.publish(self._writer.project, entity, manifest, parts)
@@ -159,6 +160,11 @@ class StagedBatch:
 def described(part: Path) -> dict[str, str | int]:
     with part.open("rb") as stream:
         return {"name": part.name, "sha256": hashlib.file_digest(stream, "sha256").hexdigest(), "size": stream.tell()}
+
+
+def _all_described(parts: list[Path]) -> list[dict[str, str | int]]:
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list((threads.map if len(parts) > 1 else map)(described, parts))
 
 
 def _has_values(values: pa.Array, records: Records) -> bool:
