@@ -6,7 +6,7 @@
     {%- endset -%}
     {%- set edge = '[\\t\\n\\r\\x{2028}\\x{2029}' ~ prata_spaces() ~ invisible ~ ']+' -%}
     case {% if skip %}when {{ skip }} then null {% endif -%}
-    when {{ prata_matches(text, '[ -~À-ÿ]*') }}
+    when {{ prata_matches_latin(text) }}
     then case when {{ text }} like ' %' or {{ text }} like '% ' then trim({{ text }}) else {{ text }} end
     when {{ text }} is not null then {{ prata_nfc(prata_rewrite(
         prata_repair_double_encoding(text), [['^' ~ edge ~ '|' ~ edge ~ '$|[' ~ invisible ~ ']+', ''], [prata_no_break_spaces(), ' ']])) }} end
