@@ -46,15 +46,14 @@
   ) as stretches
 {% endmacro %}
 
-{# The valid records that do not survive their own batch: duplicates, and ties that nothing resolves (`_is_tie`). #}
-{% macro prata_duplicates_sql(entity, name, records) %}
+{# Those of the `valid` records that do not survive their own batch: duplicates, and ties that nothing resolves (`_is_tie`). #}
+{% macro prata_duplicates_sql(entity, name, records, valid) %}
   {% if not entity.identity %}
     {% do return('select _origin, _metadata_row_number, false as _is_tie from ' ~ records ~ ' where false') %}
   {% endif %}
   {#- History keeps one record for each instant, not one for the batch. #}
   {% set rivals = ['_origin'] + entity.identity + prata_with_repeated_hours(entity, [entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
   {% set tied = (rivals + prata_with_repeated_hours(entity, entity.ordered_columns) + ['_stretch']) | unique | list %}
-  {% set valid = 'select ' ~ prata_names(prata_ranked_columns(entity)) ~ ' from ' ~ records ~ ' where _errors is null' %}
   {% set contested %}
     {#- What was added to a growing file is newer than what it had, so the two never tie. #}
     select records.*, coalesce(_first_row, 1) as _stretch

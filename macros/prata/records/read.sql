@@ -1,5 +1,6 @@
 {#- Types the batches' records and deduplicates them within each batch. Returns the staged relations:
-    `records`, each with its `_errors`, and `duplicates`, the valid ones that do not survive.
+    `records`, each with its `_errors`; `duplicates`, the valid ones that do not survive; and for a history, `repeated`,
+    the valid ones that share their key with another.
     `only`, a staged relation with the entity's identity columns, narrows the work to those keys; `wanted`, to the records that it lists. #}
 {% macro prata_read(entity, name, batches, only=none, wanted=none) %}
   {% set columns = prata_data_columns(entity) %}
@@ -26,9 +27,12 @@
   {% endif %}
 
   {% set records = prata_stage(name ~ '_records', prata_typed_sql(entity, reading, raw.sql, evidence)) %}
+  {% set ranked_from = 'select ' ~ prata_names(prata_ranked_columns(entity)) ~ ' from ' %}
+  {% set valid = ranked_from ~ records ~ ' where _errors is null' %}
+  {% set repeated = prata_stage(name ~ '_repeated', prata_repeated_rows_sql(valid, entity.key_columns)) if entity.keeps_history else none %}
   {% do return({
-    'batches': batches, 'columns': columns, 'relations': relations, 'records': records, 'evidence': evidence,
-    'duplicates': prata_stage(name ~ '_duplicates', prata_duplicates_sql(entity, name, records)),
+    'batches': batches, 'columns': columns, 'relations': relations, 'records': records, 'evidence': evidence, 'repeated': repeated,
+    'duplicates': prata_stage(name ~ '_duplicates', prata_duplicates_sql(entity, name, records, ranked_from ~ repeated if repeated else valid)),
   }) %}
 {% endmacro %}
 

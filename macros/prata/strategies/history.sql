@@ -19,7 +19,10 @@
   ) %}
   {#- Deduplication has left a batch one record for each key and instant. #}
   {% set may_coincide = reopened or work.batch_count > 1 or entity.partial_updates %}
-  {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, absences and prata_stage('absences', absences), may_coincide)) %}
+  {% set absences = absences and prata_stage('absences', absences) %}
+  {% set key = prata_names(entity.key_columns) %}
+  {% set repeated = work.repeated or (work.records and '(select %s from (%s) as records group by %s having count(*) > 1)' % (key, work.records, key)) %}
+  {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, [repeated, reopened, absences], absences, may_coincide)) %}
   {% if reopened %}
     {% do removed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}
   {% endif %}
@@ -90,7 +93,7 @@
   ) as repeated on {{ prata_same(entity.key_columns, 'firsts', 'repeated') }}
 {% endmacro %}
 
-{# The events to be written to the table. One that is alone for its key is not in the timeline. #}
+{# The events to be written to the table. One that is not in the timeline is alone for its key. #}
 {% macro prata_table_events_sql(entity, events, timeline) %}
   select {{ prata_names(prata_record_columns(entity), 'events') }}, timeline._until, coalesce(timeline._version, 1) as _version
     {%- if prata_dating_hour(entity) %}, coalesce(timeline._from, events.{{ adapter.quote(entity.dated_by) }}) as _from{% endif %}

@@ -50,7 +50,8 @@
   {% do return({'mode': 'replay' if retracted and entity.strategy != 'append' else 'forward', 'whole': added}) %}
 {% endmacro %}
 
-{# The batches' surviving `records`, and the `sightings` of keys in them, valid or not. Reads what the gate did not. #}
+{#- The batches' surviving `records`, and the `sightings` of keys in them, valid or not. Reads what the gate did not.
+    If one read has them all, it knows which keys are `repeated`. #}
 {% macro prata_gather(entity, batches) %}
   {% set with_records = batches | selectattr('records') | list %}
   {% set judged_now = with_records | selectattr('is_pending') | list %}
@@ -64,7 +65,8 @@
       ~ ' where ' ~ prata_from_batches(taken)) %}
   {% endfor %}
   {% do return({
-    'records': prata_union(records) or none, 'sightings': prata_union(sightings) or none, 'batch_count': with_records | length
+    'records': prata_union(records) or none, 'sightings': prata_union(sightings) or none, 'batch_count': with_records | length,
+    'repeated': reads[0][0].repeated if reads | length == 1 else none,
   }) %}
 {% endmacro %}
 
@@ -86,7 +88,7 @@
       select * from ({{ prata_survivors_sql(entity, read, others) }}) as records
       semi join {{ touched }} as touched on {{ prata_same(unit, 'records', 'touched') }}
     {% endset %}
-    {% do work.update({'records': prata_union([work.records, earlier]), 'batch_count': work.batch_count + others | length}) %}
+    {% do work.update({'records': prata_union([work.records, earlier]), 'batch_count': work.batch_count + others | length, 'repeated': none}) %}
   {% endif %}
   {% do return('select _origin, _metadata_row_number from ' ~ stored
     ~ ' semi join ' ~ touched ~ ' as touched on ' ~ prata_same(unit, 'stored', 'touched')) %}

@@ -1,6 +1,6 @@
-{#- Puts each key's events in order. Selects, for each event that is not alone, its `_home` (table, shadow, or null
-    if it lost its instant to another), its `_until` and `_version`, and whether that differs from what is stored. #}
-{% macro prata_timeline_sql(entity, events, absences, may_coincide) %}
+{#- Puts in order the events of each key that one of the relations `busy` has. Selects, for each, its `_home` (table, shadow,
+    or null if it lost its instant to another), its `_until` and `_version`, and whether that differs from what is stored. #}
+{% macro prata_timeline_sql(entity, events, busy, absences, may_coincide) %}
   {% set key = prata_names(entity.key_columns) %}
   {% set is_scd2 = entity.strategy == 'scd2' %}
   {% set hour = prata_dating_hour(entity) %}
@@ -8,8 +8,7 @@
   {% set in_order = 'partition by ' ~ key ~ ' order by ' ~ in_time %}
   {% set among_changes = 'partition by ' ~ key ~ ', _is_change order by ' ~ in_time %}
   with busy_keys as (
-    select {{ key }} from ({{ events }}) as events group by {{ key }} having count(*) > 1 or count(_was_in) > 0
-    {% if absences %}union all select {{ key }} from {{ absences }}{% endif %}
+    {% for rows in busy if rows %}select {{ key }} from {{ rows }} as busy {{ 'union all' if not loop.last }} {% endfor %}
   ),
   contested as (
     select
