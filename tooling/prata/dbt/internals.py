@@ -10,6 +10,7 @@ The macros also rely on these, which dbt's Jinja reference does not promise:
 - `adapter.execute`, and dbt-duckdb's `adapter.is_ducklake`.
 """
 
+import gc
 import importlib
 import logging
 import os
@@ -26,9 +27,15 @@ from prata.support.errors import DataError, RetryableError, UsageError
 
 
 def import_dbt() -> None:
-    """What every command of dbt's on DuckDB needs. It takes a second."""
+    """What every command of dbt's on DuckDB needs. For a process that runs nothing else: it changes global settings."""
+    from mashumaro.config import BaseConfig
+
+    BaseConfig.lazy_compilation = True  # Most of dbt's classes ask for it, and the others take a fifth of the time.
+    gc.disable()
     for module in ("dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb"):
         importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def invoke(arguments: Sequence[str], on_start: Callable[[str], None] | None = None) -> Any:
