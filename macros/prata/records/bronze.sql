@@ -37,12 +37,11 @@
   {% for group in groups %}
     {% set sql %}
       select
-        bronze.*, batch._origin, cast(null as {{ prata_type('string') }}) as _correction,
+        bronze.*, cast(null as {{ prata_type('string') }}) as _correction,
         {{ "coalesce(decided._kind = 'discard', false)" if decided else 'false' }} as _is_discarded
-      from {{ group.source }} as bronze
-      join {{ entity.batches }} as batch on batch._metadata_batch_id = bronze._metadata_batch_id
+      from ({{ prata_with_origin_sql(entity, group) }}) as bronze
       {% if decided %}
-      left join {{ decided }} as decided on decided._origin = batch._origin and decided._metadata_row_number = bronze._metadata_row_number
+      left join {{ decided }} as decided on {{ prata_same_record('decided', 'bronze') }}
       where decided._kind is distinct from 'correction'
       {% endif %}
     {% endset %}
@@ -60,6 +59,17 @@
     {% do relations.append(dict(group, sql=sql)) %}
   {% endfor %}
   {% do return(relations) %}
+{% endmacro %}
+
+{# Every pass over the records would pay for a join, which a lone batch does not need. #}
+{% macro prata_with_origin_sql(entity, group) %}
+  {% if group.folders | length == 1 %}
+    select *, cast({{ group.folders[0].origin }} as {{ prata_type('integer') }}) as _origin
+    from {{ group.source }} as bronze where _metadata_batch_id = {{ prata_literal(group.folders[0].batch_id) }}
+  {% else %}
+    select bronze.*, batch._origin
+    from {{ group.source }} as bronze join {{ entity.batches }} as batch on batch._metadata_batch_id = bronze._metadata_batch_id
+  {% endif %}
 {% endmacro %}
 
 {# The relations as one, with each Silver column's text as `raw_i`. #}
