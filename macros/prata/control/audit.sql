@@ -14,8 +14,9 @@
   {% set unless = '_metadata_is_deleted' if entity.strategy == 'versioned_append' else none %}
   {% set counted = 'counted' if since and key else entity.table %}
   {% set checksum = key and prata_key_checksum(key, entity.keeps_history) %}
+  {% set is_current = '_metadata_is_current' if entity.keeps_history else 'true' %}
   {% set measures = {
-    'duplicate_keys': key and prata_repeated_keys_sql(counted, key, '_metadata_is_current' if entity.keeps_history else 'true'),
+    'duplicate_keys': key and (since or prata_has_repeated_keys(counted, key, is_current)) and prata_repeated_keys_sql(counted, key, is_current),
     'overlaps': checksum and entity.keeps_history and prata_overlaps_sql(counted, key),
     'rows_without_metadata': prata_rows_with_nulls_sql(entity.table, metadata),
     'rows_breaking_contract': required and prata_rows_with_nulls_sql(entity.table, required, unless, entity.get('has_blanks')),

@@ -39,6 +39,14 @@
   )
 {% endmacro %}
 
+{# Takes less time and memory than counting each key's rows. #}
+{% macro prata_has_repeated_keys(table, key, condition) %}
+  {% set rows = ' from ' ~ table ~ ' where ' ~ condition %}
+  {% do return(prata_fetch(
+    'select (select count(*)%s) - count(*) as surplus from (select distinct %s%s) as different' % (rows, prata_names(key), rows)
+  )[0].surplus > 0) %}
+{% endmacro %}
+
 {% macro prata_repeated_keys_sql(table, key, condition='true') %}
   select count(*) as copies from {{ table }} where {{ condition }} group by {{ prata_names(key) }} having count(*) > 1
 {% endmacro %}
