@@ -61,6 +61,8 @@ prata_example:
         spark.sql.catalog.silver_tecnica.type: hive
         spark.sql.catalog.silver_tecnica.warehouse: "{{ flags.PROFILES_DIR }}/warehouse/spark"
         spark.sql.catalog.silver_tecnica.cache-enabled: "false"
+        # For zstd only. Hashes are most of Silver's bytes, and a higher level makes them no smaller.
+        spark.sql.catalog.silver_tecnica.table-default.write.parquet.compression-level: "1"
         spark.hadoop.javax.jdo.option.ConnectionURL: "jdbc:derby:{{ flags.PROFILES_DIR }}/warehouse/spark/.metastore;create=true"
         spark.hadoop.datanucleus.schema.autoCreateAll: "true"
         spark.hadoop.hive.metastore.schema.verification: "false"

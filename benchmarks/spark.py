@@ -9,6 +9,7 @@ from benchmarks.measure import agree
 from prata.project import open_project
 
 _OWN_TUNING = (
+    "spark.sql.catalog.silver_tecnica.table-default.write.parquet.compression-level",
     "spark.sql.codegen.hugeMethodLimit",
     "spark.sql.analyzer.maxIterations",
     "spark.sql.limit.initialNumPartitions",

@@ -21,8 +21,7 @@
 {% macro spark__prata_replace_table(table, columns, rows, key) %}
   {% if not rows %}{% do return(spark__prata_create_table(table, columns, 'or replace table')) %}{% endif %}
   {% set sql %}
-    {#- Hashes are most of the bytes, and a higher level only takes longer over them. #}
-    create or replace table {{ table }} tblproperties ('write.parquet.compression-level' = '1') as
+    create or replace table {{ table }} as
     select {% for name, type in columns.items() %}cast({{ adapter.quote(name) }} as {{ type }}) as {{ adapter.quote(name) }}{{ ', ' if not loop.last }}{% endfor %}
     from ({{ rows }}) as shaped
   {% endset %}
