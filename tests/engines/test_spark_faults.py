@@ -120,3 +120,14 @@ def test_threads_are_refused_where_the_metastore_would_lose_their_commits(spark,
         build_models(spark, "log__events")
     spark.write("profiles.yml", profiles)
     events.assert_heals(after="a refusal")
+
+
+def test_a_load_of_other_keys_does_not_vouch_for_a_repeated_one(spark):
+    spark.contract({"keys": {"primary_key": ["id"], "data_types": {"id": "string"}}}, name="Dup_Erp")
+    spark.prata("generate")
+    for lines, status in [(("a", "b"), "pass"), (("c",), "fail")]:
+        if status == "fail":
+            spark.tamper("update dup.keys set id = 'a'")
+        spark.deliver("keys", "id", *lines)
+        spark.prata("ingest", "dup")
+        assert spark.build("dup__keys")["prata_unique_key__dup__keys"].status == status

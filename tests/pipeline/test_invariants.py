@@ -119,23 +119,22 @@ def test_a_delivery_does_not_pass_off_a_table_that_lost_or_gained_rows(tmp_path)
     assert project.rows(reasons) == [("the table did not hold the rows that the last load left",)]
 
 
-def test_the_audits_proof_spares_a_test_its_reading_unless_a_hook_has_run_since(tmp_path):
+def test_the_audits_proof_spares_a_test_its_reading_unless_a_hook_may_write(tmp_path):
     project = ScratchProject.init(tmp_path)
-    project.contract({name: RULES | {"write_strategy": "merge"} for name in ("sound", "hooked")})
-    settings = yaml.safe_load(project.read("dbt_project.yml"))
-    settings["models"] = {"+post-hook": "{% if this.name == 'hooked' %}update {{ this }} set id = 1{% endif %}"}
-    project.write("dbt_project.yml", yaml.safe_dump(settings))
-    for name in ("sound", "hooked"):
+    project.contract({name: RULES | {"write_strategy": "merge"} for name in ("first", "second")})
+    plain = project.read("dbt_project.yml")
+    hook = "{% if this.name == 'second' %}update fin.first set id = 1{% endif %}"
+    project.write("dbt_project.yml", yaml.safe_dump(yaml.safe_load(plain) | {"models": {"+post-hook": hook}}))
+    for name in ("first", "second"):
         project.deliver(name, "id;nome;em", "1;a;2026-01-01", "2;b;2026-01-01")
     project.prata("generate")
     project.prata("ingest")
-    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__hooked"]
+    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__first"]
 
-    del settings["models"]
-    project.write("dbt_project.yml", yaml.safe_dump(settings))
-    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__hooked"]
+    project.write("dbt_project.yml", plain)
+    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__first"]
     compiled = (tmp_path / "target/compiled").rglob("prata_unique_key__*.sql")
-    assert [path.stem for path in compiled if "where false" in path.read_text()] == ["prata_unique_key__fin__sound"]
+    assert [path.stem for path in compiled if "where false" in path.read_text()] == ["prata_unique_key__fin__second"]
 
 
 def test_no_generic_test_is_left_out(project):

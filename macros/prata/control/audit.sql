@@ -42,7 +42,7 @@
   )) %}
   {#- With no checksum, an increment's audit takes the older keys on trust, and overlaps are not looked for. #}
   {% set is_whole = checksum or key and not since and not entity.keeps_history %}
-  {% do prata_note_proof(this, key, entity.keeps_history) if is_proved and is_whole and not post_hooks %}
+  {% do prata_note_proof(this, key, entity.keeps_history) if is_proved and is_whole %}
 {% endmacro %}
 
 {% macro prata_rows_with_nulls_sql(table, columns, unless=none, may_be_blanked=false) %}

@@ -17,9 +17,13 @@
   {% do return(not checksum or prata_fetch('select ' ~ checksum ~ ' as found from ' ~ entity.table)[0].found == entity.loaded.key_checksum) %}
 {% endmacro %}
 
-{# A model's tests follow it at once, so they need not read again the keys that its audit has just proved. #}
+{# A build's tests need not read again the keys that its audit has proved, unless a hook may write in between. #}
 {% macro prata_note_proof(table, key, keeps_history) %}
-  {% do graph.update({prata_proof_name(table, key, keeps_history): true}) %}
+  {% if 'prata_has_hooks' not in graph %}
+    {% set configs = graph.nodes.values() | map(attribute='config') | list %}
+    {% do graph.update({'prata_has_hooks': configs | selectattr('pre-hook') | list or configs | selectattr('post-hook') | list}) %}
+  {% endif %}
+  {% do graph.update({prata_proof_name(table, key, keeps_history): true}) if not graph.prata_has_hooks %}
 {% endmacro %}
 
 {% macro prata_proof_name(table, key, keeps_history) %}
