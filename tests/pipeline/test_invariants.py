@@ -119,7 +119,10 @@ def test_a_delivery_does_not_pass_off_a_table_that_lost_or_gained_rows(tmp_path)
     assert project.rows(reasons) == [("the table did not hold the rows that the last load left",)]
 
 
-def test_the_audits_proof_spares_a_test_its_reading_unless_a_hook_may_write(tmp_path):
+def test_the_audits_proof_spares_a_test_its_reading_unless_a_users_sql_may_write(tmp_path):
+    def failures():
+        return [name for name, node in project.build().items() if node.failed]
+
     project = ScratchProject.init(tmp_path)
     project.contract({name: RULES | {"write_strategy": "merge"} for name in ("first", "second")})
     plain = project.read("dbt_project.yml")
@@ -129,12 +132,15 @@ def test_the_audits_proof_spares_a_test_its_reading_unless_a_hook_may_write(tmp_
         project.deliver(name, "id;nome;em", "1;a;2026-01-01", "2;b;2026-01-01")
     project.prata("generate")
     project.prata("ingest")
-    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__first"]
+    assert failures() == ["prata_unique_key__fin__first"]
 
     project.write("dbt_project.yml", plain)
-    assert [name for name, node in project.build().items() if node.failed] == ["prata_unique_key__fin__first"]
+    assert failures() == ["prata_unique_key__fin__first"]
     compiled = (tmp_path / "target/compiled").rglob("prata_unique_key__*.sql")
     assert [path.stem for path in compiled if "where false" in path.read_text()] == ["prata_unique_key__fin__second"]
+
+    project.write("models/writes.sql", "{% do run_query('update fin.second set id = 1') %} select 1 as one")
+    assert sorted(failures()) == ["prata_unique_key__fin__first", "prata_unique_key__fin__second"]
 
 
 def test_no_generic_test_is_left_out(project):

@@ -17,13 +17,21 @@
   {% do return(not checksum or prata_fetch('select ' ~ checksum ~ ' as found from ' ~ entity.table)[0].found == entity.loaded.key_checksum) %}
 {% endmacro %}
 
-{# A build's tests need not read again the keys that its audit has proved, unless a hook may write in between. #}
+{# A build's tests need not read again the keys that its audit has proved, unless a user's SQL may run in between. #}
 {% macro prata_note_proof(table, key, keeps_history) %}
-  {% if 'prata_has_hooks' not in graph %}
-    {% set configs = graph.nodes.values() | map(attribute='config') | list %}
-    {% do graph.update({'prata_has_hooks': configs | selectattr('pre-hook') | list or configs | selectattr('post-hook') | list}) %}
-  {% endif %}
-  {% do graph.update({prata_proof_name(table, key, keeps_history): true}) if not graph.prata_has_hooks %}
+  {% set known = 'prata_builds_alone_' ~ invocation_id %}
+  {% do graph.update({known: prata_builds_alone()}) if known not in graph %}
+  {% do graph.update({prata_proof_name(table, key, keeps_history): true}) if graph[known] %}
+{% endmacro %}
+
+{# Whether all that is selected is prata's own models, with no hooks, and its own tests. #}
+{% macro prata_builds_alone() %}
+  {% for name in selected_resources if name in graph.nodes %}
+    {% set node = graph.nodes[name] %}
+    {% set is_own = prata_owns(node) or node.test_metadata and node.test_metadata.name.startswith('prata_') %}
+    {% if not is_own or node.config['pre-hook'] or node.config['post-hook'] %}{% do return(false) %}{% endif %}
+  {% endfor %}
+  {% do return(true) %}
 {% endmacro %}
 
 {% macro prata_proof_name(table, key, keeps_history) %}
