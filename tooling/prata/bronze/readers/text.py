@@ -134,7 +134,10 @@ def _refuse_binary(first: bytes) -> None:
     sample = first[:4096].decode(errors="ignore").rstrip("\0")
     controls = Counter(_BINARY.findall(sample))
     if first.startswith(b"%PDF-") or (len(controls) > 4 and controls.total() > len(sample) // 50):
-        raise Unreadable("it is not text, nor a workbook, Parquet, gzip or zip. Narrow `path`, or set `file.format`.")
+        raise Unreadable(
+            "it is not text, nor a workbook, Parquet, gzip or zip. Narrow `path`, or set `file.format` to its own."
+            " If it is meant as text, have it sent without control characters."
+        )
 
 
 def _as_utf8(lines: bytes, encoding: str) -> bytes:
