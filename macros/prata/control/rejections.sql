@@ -45,11 +45,20 @@
       {{ fault.column }} as _column_{{ loop.index0 }},
       {{ fault.message }} as _message_{{ loop.index0 }}
       {%- endfor %}
-    from ({{ prata_originals_sql(read.relations, rejected, names + ['_errors']) }}) as originals
+    from ({{ prata_with_column_errors_sql(entity, read.columns, prata_originals_sql(read.relations, rejected, names + ['_errors'])) }}) as parted
   ) as explained
 {% endmacro %}
 
-{# SQL over `_errors` for the rule, column and message of each fault that a record may have: its own, each column's, each rule's. #}
+{# Parts `_errors` into each column's `_error_i` once. A `case` over it would part it again for each sentence. #}
+{% macro prata_with_column_errors_sql(entity, columns, records) %}
+  select *{% for column in columns %}, nullif(split_part(_column_errors, ',', {{ loop.index }}), '') as _error_{{ loop.index0 }}{% endfor %}
+  from (
+    select *, case when _errors not in ('{{ prata_record_faults(entity) | join("', '") }}') then _errors end as _column_errors
+    from ({{ records }}) as records
+  ) as records
+{% endmacro %}
+
+{# SQL over those errors for the rule, column and message of each fault that a record may have: its own, each column's, each rule's. #}
 {% macro prata_fault_expressions(entity, columns) %}
   {% set whole = prata_record_faults(entity) %}
   {% set own = {} %}
@@ -62,8 +71,7 @@
   {% endfor %}
   {% set faults, inheriting = [own], prata_inheriting_columns(entity) %}
   {% for column in columns %}
-    {% set rule = "case when _errors not in ('" ~ whole | join("', '") ~ "') then nullif(split_part(_errors, ',', "
-      ~ loop.index ~ "), '') end" %}
+    {% set rule = '_error_' ~ loop.index0 %}
     {% set reason = "split_part(%s, ':', 1)" % rule if column.transform_errors else rule %}
     {#- Where Debezium's placeholder inherits, it is never the fault. #}
     {% set reading = dict(entity.reading, is_debezium=false) if column.name in inheriting else entity.reading %}
