@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.fs
 import pyarrow.parquet as pq
 
 from prata.bronze.limits import MIB
@@ -81,6 +82,7 @@ def open_part_writer(path: Path, schema: pa.Schema, is_small: bool = False) -> p
     return pq.ParquetWriter(
         str(path),
         schema,
+        filesystem=pyarrow.fs.LocalFileSystem(),  # Or it looks at the disk, and tries the path as a URL.
         compression="zstd",
         compression_level=1,
         # A few rows are both smaller and quicker to write without dictionaries.
