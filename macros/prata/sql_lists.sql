@@ -10,10 +10,6 @@
   {%- endfor -%}
 {%- endmacro %}
 
-{% macro prata_same_record(left, right) -%}
-  {{ left }}._origin = {{ right }}._origin and {{ left }}._metadata_row_number = {{ right }}._metadata_row_number
-{%- endmacro %}
-
 {% macro prata_union(selects) -%}
   {%- for select in selects if select %}({{ select }}){{ ' union all ' if not loop.last }}{% endfor -%}
 {%- endmacro %}

@@ -13,7 +13,7 @@ from prata.engines.connect import open_warehouse
 from prata.generate.scaffold import init_project
 from prata.operate.run import run_pipeline
 from prata.quality.artifacts import entities_with_current_green_tests
-from prata.quality.verdicts import unwatched_tables
+from prata.quality.verdicts import read_verdicts, unwatched_tables
 from support.lake import PII, Lake
 
 PROPERTIES = """
@@ -108,7 +108,7 @@ def test_models_are_assets_with_their_results_owners_and_lineage(lake):
     )
     assert lake.verdict() == ("apto", True)
     with open_warehouse(lake.project, read_only=True) as warehouse:
-        assert unwatched_tables(warehouse) == ("main.bare", "main.codes", "main.snap")
+        assert unwatched_tables(read_verdicts(warehouse)) == ("main.bare", "main.codes", "main.snap")
         assert entities_with_current_green_tests(warehouse) == {"fin.t"}
 
 

@@ -8,7 +8,7 @@ from prata.engines.connect import open_warehouse
 from prata.engines.duckdb.database import DuckWarehouse
 from prata.quality.artifacts import entities_with_current_green_tests
 from prata.quality.profile import EXACT_UP_TO_ROWS
-from prata.quality.verdicts import long_failing_checks, read_verdicts, unwatched_tables
+from prata.quality.verdicts import long_failing_checks, read_verdicts
 
 FILLED = {"checks": [{"missing_count(email) = 0": {"name": "Filled"}}]}
 NO_EMAIL = "select 1 as id, null::text as email"
@@ -21,7 +21,7 @@ def read(lake, reader):
 
 def test_an_empty_warehouse_has_no_verdicts_and_a_closed_gate(lake):
     lake.contract(t={})
-    for reader in (read_verdicts, unwatched_tables, long_failing_checks, entities_with_current_green_tests):
+    for reader in (read_verdicts, long_failing_checks, entities_with_current_green_tests):
         assert not read(lake, reader)
     assert "has not been loaded" in lake.gate().reasons[0]
     assert not lake.scan().gates[0].is_open

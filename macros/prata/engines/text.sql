@@ -27,3 +27,8 @@
 {% macro prata_user_sql(rules, key) %}
     {{ return('(' ~ adapter.dispatch('prata_user_sql')(rules, key) ~ '\n)') }}
 {% endmacro %}
+
+{# The condition that text has these plain characters from a `place` on, which counts from the end if it is negative. #}
+{% macro prata_has_at(sql, place, text) %}
+    {{ return(adapter.dispatch('prata_has_at')(sql, place, text)) }}
+{% endmacro %}

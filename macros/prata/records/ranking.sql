@@ -52,7 +52,7 @@
     {% do return('select _origin, _metadata_row_number, false as _is_tie from ' ~ records ~ ' where false') %}
   {% endif %}
   {#- History keeps one record for each instant, not one for the batch. #}
-  {% set rivals = ['_origin'] + entity.identity + prata_with_repeated_hours(entity, [entity.dated_by] if entity.dated_by in entity.ordered_columns else []) %}
+  {% set rivals = entity.identity + prata_with_repeated_hours(entity, [entity.dated_by] if entity.dated_by in entity.ordered_columns else []) + ['_origin'] %}
   {% set tied = (rivals + prata_with_repeated_hours(entity, entity.ordered_columns) + ['_stretch']) | unique | list %}
   {% set contested %}
     {#- What was added to a growing file is newer than what it had, so the two never tie. #}

@@ -20,8 +20,8 @@
   {#- Deduplication has left a batch one record for each key and instant. #}
   {% set may_coincide = reopened or work.batch_count > 1 or entity.partial_updates %}
   {% set absences = absences and prata_stage('absences', absences) %}
-  {% set key = prata_names(entity.key_columns) %}
-  {% set repeated = work.repeated or (work.records and '(select %s from (%s) as records group by %s having count(*) > 1)' % (key, work.records, key)) %}
+  {% set keys = 'select ' ~ prata_names(entity.key_columns) ~ ' from (' ~ work.records ~ ') as records' %}
+  {% set repeated = work.records and (work.repeated.get(work.records) or '(' ~ prata_repeated_rows_sql(keys, entity.key_columns) ~ ')') %}
   {% set timeline = prata_stage('timeline', prata_timeline_sql(entity, events, [repeated, reopened, absences], absences, may_coincide)) %}
   {% if reopened %}
     {% do removed.append('select _origin, _metadata_row_number from ' ~ timeline ~ ' where _has_moved and _was_in is not null') %}

@@ -26,7 +26,7 @@
     union all
     select * from ({{ events }}) as events anti join {{ filled }} as filled on {{ prata_same(entity.key_columns, 'events', 'filled') }}
   {% endset %}
-  {% do return(dict(change, rows=prata_mechanism(entity)(entity, dict(work, mode='replay', records=records, batch_count=1, repeated=none)).rows)) %}
+  {% do return(dict(change, rows=prata_mechanism(entity)(entity, dict(work, mode='replay', records=records, batch_count=1)).rows)) %}
 {% endmacro %}
 
 {#- The events that are not alone for their key, each with its `_place`, best first, and with the values that it inherits.

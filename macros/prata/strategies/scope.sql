@@ -51,7 +51,7 @@
 {% endmacro %}
 
 {#- The batches' surviving `records`, and the `sightings` of keys in them, valid or not. Reads what the gate did not.
-    If one read has them all, it knows which keys are `repeated`. #}
+    If one read has them all, it knows which keys repeat. `repeated` has those under the very select that they are of. #}
 {% macro prata_gather(entity, batches) %}
   {% set with_records = batches | selectattr('records') | list %}
   {% set judged_now = with_records | selectattr('is_pending') | list %}
@@ -66,7 +66,7 @@
   {% endfor %}
   {% do return({
     'records': prata_union(records) or none, 'sightings': prata_union(sightings) or none, 'batch_count': with_records | length,
-    'repeated': reads[0][0].repeated if reads | length == 1 else none,
+    'repeated': {prata_union(records): reads[0][0].repeated} if reads | length == 1 else {},
   }) %}
 {% endmacro %}
 
@@ -88,7 +88,7 @@
       select * from ({{ prata_survivors_sql(entity, read, others) }}) as records
       semi join {{ touched }} as touched on {{ prata_same(unit, 'records', 'touched') }}
     {% endset %}
-    {% do work.update({'records': prata_union([work.records, earlier]), 'batch_count': work.batch_count + others | length, 'repeated': none}) %}
+    {% do work.update({'records': prata_union([work.records, earlier]), 'batch_count': work.batch_count + others | length}) %}
   {% endif %}
   {% do return('select _origin, _metadata_row_number from ' ~ stored
     ~ ' semi join ' ~ touched ~ ' as touched on ' ~ prata_same(unit, 'stored', 'touched')) %}

@@ -96,6 +96,6 @@
 {# A cheap condition that holds for all text that contradicts the date `order`, and for little else. #}
 {% macro prata_moment_may_contradict(order, raw) -%}
     {%- set month = '(?:0?\\d|1[0-2])[-/.]' -%}
-    case when {{ raw }} like '{{ '__/0%' if order == 'dmy' else '0%' }}' then false
+    case when {{ prata_has_at(raw, 3, '/0') if order == 'dmy' else prata_has_at(raw, 1, '0') }} then false
     else not {{ prata_matches(raw, '(?:%s|\\d{4}).*|\\D*' % ('\\d\\d?[-/.]' ~ month if order == 'dmy' else month)) }} end
 {%- endmacro %}

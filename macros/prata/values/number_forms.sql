@@ -57,7 +57,7 @@
 {# A cheap condition that holds for all text that contradicts the decimal `mark`, and for little else. #}
 {% macro prata_number_may_contradict(mark, raw) -%}
     {%- set group = '.' if mark == ',' else ',' -%}
-    case {% if mark == ',' %}when {{ raw }} like '%,__' then false {% endif -%}
+    case {% if mark == ',' %}when {{ prata_has_at(raw, -3, ',') }} then false {% endif -%}
     when contains({{ raw }}, ',') or contains({{ raw }}, '.')
     then not {{ prata_matches(raw, '[^%s]*[%s]\\d[^,.]*|-?[1-9]\\d{0,2}[%s]\\d{3}' % (mark, mark, group)) }} end
 {%- endmacro %}

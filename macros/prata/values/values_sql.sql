@@ -27,8 +27,7 @@
         select {{ inputs | join(', ') }} from {{ rows }} as r
         {%- if evidence %} left join {{ evidence }} as e on e._origin = r._origin{% endif %}
         {%- for i, lookup in lookups.items() %}
-        left join {{ lookup.table }} as lookup_{{ i }} on {% for ours, theirs in lookup.by.items() -%}
-            r.{{ ours }} is not distinct from lookup_{{ i }}.{{ theirs }}{{ ' and ' if not loop.last }}{% endfor %}
+        left join {{ lookup.table }} as lookup_{{ i }} on {{ prata_same_values('r', 'lookup_%d' % i, lookup.by) }}
         {%- endfor %}
     {%- endset %}
     {% set steps = prata_steps_sql(source, prata_value_steps, columns, reading) %}

@@ -18,7 +18,7 @@ from prata.project import Project
 from prata.quality.meta import default_max_age
 from prata.quality.missing import find_pending, gaps_in
 from prata.quality.privacy import shown_failure
-from prata.quality.verdicts import long_failing_checks, read_incidents, read_verdicts, unwatched_tables
+from prata.quality.verdicts import long_failing_checks, read_incidents, read_verdicts, unwatched_tables, with_gaps
 from prata.support.plurals import counted
 
 PENDING = "PENDING_SILVER_TECH"
@@ -57,8 +57,9 @@ class ProjectStatus:
 
 
 def read_status(project: Project, warehouse: Warehouse, entities: Sequence[Entity]) -> ProjectStatus:
-    statuses = tuple(map(_Facts(project, warehouse, entities).status, entities))
-    return ProjectStatus(statuses, unwatched_tables(warehouse), tuple(map(str, long_failing_checks(warehouse))))
+    facts = _Facts(project, warehouse, entities)
+    statuses = tuple(map(facts.status, entities))
+    return ProjectStatus(statuses, facts.unwatched, tuple(map(str, long_failing_checks(warehouse))))
 
 
 class _Facts:
@@ -77,7 +78,8 @@ class _Facts:
             " where place = 1) as latest"
         )
         self.gaps = gaps_in(find_pending(project, warehouse, entities), default_max_age(project))
-        self.verdicts, self.incidents = read_verdicts(warehouse, self.gaps), read_incidents(warehouse)
+        scanned, self.incidents = read_verdicts(warehouse), read_incidents(warehouse)
+        self.verdicts, self.unwatched = with_gaps(scanned, self.gaps), unwatched_tables(scanned)
 
     def status(self, entity: Entity) -> EntityStatus:
         missing = tuple(gap.text[0].upper() + gap.text[1:] for gap in self.gaps if gap.entity == entity.id)

@@ -9,7 +9,7 @@ class Step:
     columns: Mapping[str, str] = field(default_factory=dict)
     """What it adds, as `name type, …` by table. A table that is not there is made."""
     statements: Sequence[str] = ()
-    """Run once the columns are there. A kill may leave any step half done, so each must be safe to repeat."""
+    """For the rows of earlier formats. A kill may leave any step half done, so each must be safe to repeat."""
     is_needed_to_read: bool = True
     """Readers then ask for a scan first."""
 

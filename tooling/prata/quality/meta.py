@@ -22,12 +22,13 @@ def ensure_meta(project: Project, warehouse: Warehouse) -> None:
     is_whole = all(f"meta.{name}" in existing for names in (views, *(step.columns for step in STEPS)) for name in names)
     if version == len(STEPS) and is_whole and views_digest == digest(*views.values()):
         return
+    is_new = not any(name.startswith("meta.") for name in existing)
     warehouse.query("create schema if not exists meta")
     for number, step in enumerate(STEPS, 1):
         with warehouse.transaction():
             for name, columns in step.columns.items() if number > version or not is_whole else ():
                 _add_columns(warehouse, f"meta.{name}", columns, existing)
-            for statement in step.statements if number > version else ():
+            for statement in step.statements if number > version and not is_new else ():
                 warehouse.query(statement)
     with warehouse.transaction():
         for name, sql in views.items():

@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from prata.control.tables import Control
 from prata.engines.base import QueryError, Warehouse
 from prata.quality.inventory import Inventory
 from prata.quality.privacy import without_values
-from prata.quality.verdicts import read_verdicts
 
 EXACT_UP_TO_ROWS = 200_000
 DAILY_FROM_ROWS = 1_000_000
@@ -29,7 +29,7 @@ def profile_tables(warehouse: Warehouse, inventory: Inventory, assets: Collectio
     tables = sorted(set(assets) & inventory.existing)
     counts = _row_counts(warehouse, tables)
     previous = _latest_profiles(warehouse)
-    loads = {name: verdict.loaded_at for name, verdict in read_verdicts(warehouse).items()}
+    loads = {name: row["loaded_at"] for name, row in Control(warehouse).one_each("control.entities").items()}
     _forget_ranges(warehouse, inventory)
     rows: list[Row] = []
     problems = []
@@ -117,22 +117,22 @@ def _measure(warehouse: Warehouse, inventory: Inventory, table: str, count: int,
     columns = _columns(warehouse, table)
     approximate = count > EXACT_UP_TO_ROWS
     personal = {name: inventory.personal.in_column(table, name) for name in columns}
-    measures = []
-    for name, kind in columns.items():
-        column = warehouse.quote(name)
-        nested = kind.startswith(_NESTED_TYPES) or kind.endswith("]")
-        distinct = f"approx_count_distinct({column})" if approximate else f"count(distinct {column})"
-        extremes = [f"cast({end}({column}) as string)" for end in ("min", "max")]
-        measures += [f"count({column})", "null" if nested else distinct]
-        measures += ["null", "null"] if nested or personal[name] else extremes
-    total, values, step = count, [], 4 * _COLUMNS_AT_ONCE
-    for start in range(0, len(measures), step):
-        selected = ", ".join(measures[start : start + step])
-        total, *found = warehouse.query(f"select count(*), {selected} from {warehouse.relation(table)}").rows[0]
-        values += found
+    # On Spark, an estimate or the range of a text slows down every other aggregate of its query.
+    are_apart = approximate and warehouse.engine == "spark"
+    queries: dict[tuple[int, str], dict[tuple[str, str], str]] = defaultdict(dict)
+    for position, (name, kind) in enumerate(columns.items()):
+        for measure, sql in _measures(warehouse.quote(name), kind, approximate, personal[name]).items():
+            query = {"count": "", "distinct": "estimates"}.get(measure, "texts" if kind == "string" else "")
+            queries[position // _COLUMNS_AT_ONCE, query if are_apart else ""][name, measure] = sql
+    total, found = count, dict[tuple[str, str], Any]()
+    for selected in queries.values():
+        sql = f"select count(*), {', '.join(selected.values())} from {warehouse.relation(table)}"
+        total, *values = warehouse.query(sql).rows[0]
+        found |= zip(selected, values, strict=True)
     rows = []
     for position, (name, kind) in enumerate(columns.items()):
-        filled, distinct_count, lowest, highest = values[4 * position : 4 * position + 4]
+        filled = found[name, "count"]
+        distinct_count, lowest, highest = (found.get((name, measure)) for measure in ("distinct", "min", "max"))
         rows.append(
             {
                 "activo": table,
@@ -150,3 +150,11 @@ def _measure(warehouse: Warehouse, inventory: Inventory, table: str, count: int,
             }
         )
     return rows
+
+
+def _measures(column: str, kind: str, approximate: bool, is_personal: bool) -> dict[str, str]:
+    measures = {"count": f"count({column})"}
+    if kind.startswith(_NESTED_TYPES) or kind.endswith("]"):
+        return measures
+    measures["distinct"] = f"approx_count_distinct({column})" if approximate else f"count(distinct {column})"
+    return measures if is_personal else measures | {end: f"cast({end}({column}) as string)" for end in ("min", "max")}

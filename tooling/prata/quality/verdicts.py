@@ -36,21 +36,25 @@ class Verdict:
     """An entity with no accepted batch."""
 
 
-def read_verdicts(warehouse: Warehouse, gaps: Iterable[Gap] = ()) -> dict[str, Verdict]:
-    """By asset, in order. Empty before the first scan. `gaps` adds what Bronze has told since the last one."""
+def read_verdicts(warehouse: Warehouse) -> dict[str, Verdict]:
+    """By asset, in order. Empty before the first scan."""
     if not has_meta(warehouse):
         return {}
     found = warehouse.query("select * from meta.veredictos order by activo").dicts()
     # Format 1 has no `sin_cargar`.
-    verdicts = {row["activo"]: Verdict(*(*_COLUMNS(row), row.get("sin_cargar", False))) for row in found}
-    for name in verdicts.keys() & {gap.entity for gap in gaps}:
-        verdicts[name] = replace(verdicts[name], verdict=WITH_INCIDENTS, incidents=max(1, verdicts[name].incidents))
-    return verdicts
+    return {row["activo"]: Verdict(*(*_COLUMNS(row), row.get("sin_cargar", False))) for row in found}
 
 
-def unwatched_tables(warehouse: Warehouse) -> tuple[str, ...]:
-    verdicts = read_verdicts(warehouse).values()
-    return tuple(each.asset for each in verdicts if each.verdict == UNWATCHED and not each.is_unloaded)
+def with_gaps(verdicts: dict[str, Verdict], gaps: Iterable[Gap]) -> dict[str, Verdict]:
+    """Adds what Bronze has told since the last scan."""
+    return verdicts | {
+        name: replace(verdicts[name], verdict=WITH_INCIDENTS, incidents=max(1, verdicts[name].incidents))
+        for name in verdicts.keys() & {gap.entity for gap in gaps}
+    }
+
+
+def unwatched_tables(verdicts: dict[str, Verdict]) -> tuple[str, ...]:
+    return tuple(each.asset for each in verdicts.values() if each.verdict == UNWATCHED and not each.is_unloaded)
 
 
 def read_incidents(warehouse: Warehouse) -> tuple[Result, ...]:

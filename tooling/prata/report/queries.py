@@ -13,7 +13,7 @@ from prata.quality.inventory import Inventory
 from prata.quality.missing import find_pending, gaps_in
 from prata.quality.profile import LATEST_PROFILES
 from prata.quality.results import Result, read_results
-from prata.quality.verdicts import read_verdicts
+from prata.quality.verdicts import read_verdicts, with_gaps
 
 HISTORY_DAYS = 365
 LATEST_LOADS = 8
@@ -75,7 +75,7 @@ class ReportData:
         inventory = Inventory(project, warehouse, entities)
         self._warehouse, self._existing, self.personal = warehouse, inventory.existing, inventory.personal
         self.gaps = gaps_in(find_pending(project, warehouse, entities), max_age)
-        self.verdicts = read_verdicts(warehouse, self.gaps)
+        self.verdicts = with_gaps(read_verdicts(warehouse), self.gaps)
         self.gates = read_gates(warehouse, [entity.id for entity in entities if entity.rules], max_age, self.gaps)
         self.promotion = self._one_each("control.promotion", f"select {_ASSET}, * from control.promotion")
         self.states = self._one_each("control.entities", _STATES)

@@ -26,3 +26,7 @@
     try(list_transform([{{ value_sql }}], lambda value: concat(
         case when typeof({{ expression }}) = 'VARCHAR' then 'T' else 'V' end, cast({{ expression }} as string)))[1])
 {%- endmacro %}
+
+{% macro default__prata_has_at(sql, place, text) -%}
+    {{ sql }} like '{{ '_' * (place - 1) ~ text ~ '%' if place > 0 else '%' ~ text ~ '_' * (-place - text | length) }}'
+{%- endmacro %}

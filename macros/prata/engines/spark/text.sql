@@ -31,3 +31,8 @@
         when {{ 'true' if may_mean_null else 'value is null or ' ~ expression ~ ' is not null' }}
         then concat_ws('', case when typeof({{ expression }}) = 'string' then 'T' else 'V' end, cast({{ expression }} as string)) end)[0]
 {%- endmacro %}
+
+{# `like` would be run as a regular expression. #}
+{% macro spark__prata_has_at(sql, place, text) -%}
+    substr({{ sql }}, {{ place }}, {{ text | length }}) = '{{ text }}'
+{%- endmacro %}
