@@ -83,4 +83,5 @@ prata_example:
         # The value rules make long methods. Where the JVM's flag cannot be set, lower the limit to 8000.
         spark.sql.codegen.hugeMethodLimit: "20000"
         spark.executor.extraJavaOptions: -XX:-DontCompileHugeMethods
-        spark.driver.extraJavaOptions: -XX:-DontCompileHugeMethods -XX:+UseParallelGC -Dderby.stream.error.method=java.io.OutputStream.nullOutputStream
+        # The thresholds keep the JVM's slow compiler for the code that runs on each row, and away from the planner's.
+        spark.driver.extraJavaOptions: -XX:-DontCompileHugeMethods -XX:+UseParallelGC -XX:Tier4InvocationThreshold=500000 -XX:Tier4CompileThreshold=600000 -Dderby.stream.error.method=java.io.OutputStream.nullOutputStream

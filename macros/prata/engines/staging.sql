@@ -1,6 +1,9 @@
 {# Runs a query once and keeps its rows until the load or the operation ends. Returns the name to select from. #}
 {% macro prata_stage(name, sql) %}{% do return(adapter.dispatch('prata_stage')(name, sql)) %}{% endmacro %}
 
+{# The same, for a query that picks a few rows, with these data `columns`, from all over large `tables`. #}
+{% macro prata_stage_picked(name, sql, tables, columns) %}{% do return(adapter.dispatch('prata_stage_picked')(name, sql, tables, columns)) %}{% endmacro %}
+
 {# The body of a named step that its statement reads several times. Spark would work it out for each. #}
 {% macro prata_shared_step(name, sql) %}{% do return(adapter.dispatch('prata_shared_step')(name, sql)) %}{% endmacro %}
 

@@ -2,7 +2,10 @@
     taken up again as events, the events are put in order, and only what moved is written. #}
 {% macro prata_history(entity, work) %}
   {% set reopened_sql = prata_reopened_sql(entity, work) %}
-  {% set reopened = reopened_sql and prata_stage('reopened', reopened_sql) %}
+  {% set reopened = reopened_sql and (
+    prata_stage_picked('reopened', reopened_sql, [entity.table, entity.shadow], prata_data_columns(entity))
+    if work.mode == 'forward' else prata_stage('reopened', reopened_sql)
+  ) %}
   {% set removed = [] %}
   {% if work.mode == 'rewind' %}
     {% do removed.append('select _origin, _metadata_row_number from (' ~ prata_stored_sql(entity, entity.table)

@@ -5,6 +5,8 @@
   {% do return(table) %}
 {% endmacro %}
 
+{% macro spark__prata_stage_picked(name, sql, tables, columns) %}{% do return(spark__prata_stage(name, sql)) %}{% endmacro %}
+
 {% macro spark__prata_shared_step(name, sql) %}{% do return('select * from ' ~ spark__prata_stage(name, sql)) %}{% endmacro %}
 
 {% macro spark__prata_drop_staged(entity) %}
