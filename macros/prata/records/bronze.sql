@@ -12,19 +12,20 @@
   {% do return(groups) %}
 {% endmacro %}
 
-{#- The batches' groups, each with the `source` to select from. A load goes over its records up to four times, and opening
+{#- The batches' groups, each with the `source` that selects its records. A load goes over them up to four times, and opening
     a small file costs more than its rows do, so many small ones are copied into one table first. #}
 {% macro prata_bronze_groups(entity, name, batches) %}
   {% set groups = [] %}
   {% for group in prata_group_by_layout(entity, batches) %}
     {% set cells = group.folders | sum(attribute='records') * (group.layout.names | length + 5) %}
-    {% set source = prata_parquet(group.files) %}
+    {% set source = prata_with_origin_sql(entity, group) %}
     {% set is_many_small = group.files | length >= 50 and cells <= [20000 * group.files | length, 20000000] | min %}
     {% if is_many_small and prata_is_staging_cheap() %}
       {% set metadata = ['batch_id', 'row_number', 'source_line', 'source_record_hash', 'malformed'] + (['typed'] if group.has_typed_cells else []) %}
       {% set names = group.layout.names | list %}
       {% for part in metadata %}{% do names.append('_metadata_' ~ part) %}{% endfor %}
-      {% set source = prata_stage(name ~ '_bronze_' ~ loop.index, 'select ' ~ prata_names(names) ~ ' from ' ~ source ~ ' as bronze') %}
+      {% set copied = 'select ' ~ prata_names(names + ['_origin']) ~ ' from (' ~ source ~ ') as bronze' %}
+      {% set source = 'select * from ' ~ prata_stage(name ~ '_bronze_' ~ loop.index, copied) %}
     {% endif %}
     {% do groups.append(dict(group, source=source)) %}
   {% endfor %}
@@ -39,7 +40,7 @@
       select
         bronze.*, cast(null as {{ prata_type('string') }}) as _correction,
         {{ "coalesce(decided._kind = 'discard', false)" if decided else 'false' }} as _is_discarded
-      from ({{ prata_with_origin_sql(entity, group) }}) as bronze
+      from ({{ group.source }}) as bronze
       {% if decided %}
       left join {{ decided }} as decided on {{ prata_same_record('decided', 'bronze') }}
       where decided._kind is distinct from 'correction'
@@ -65,10 +66,10 @@
 {% macro prata_with_origin_sql(entity, group) %}
   {% if group.folders | length == 1 %}
     select *, cast({{ group.folders[0].origin }} as {{ prata_type('integer') }}) as _origin
-    from {{ group.source }} as bronze where _metadata_batch_id = {{ prata_literal(group.folders[0].batch_id) }}
+    from {{ prata_parquet(group.files) }} as bronze where _metadata_batch_id = {{ prata_literal(group.folders[0].batch_id) }}
   {% else %}
     select bronze.*, batch._origin
-    from {{ group.source }} as bronze join {{ entity.batches }} as batch on batch._metadata_batch_id = bronze._metadata_batch_id
+    from {{ prata_parquet(group.files) }} as bronze join {{ entity.batches }} as batch on batch._metadata_batch_id = bronze._metadata_batch_id
   {% endif %}
 {% endmacro %}
 

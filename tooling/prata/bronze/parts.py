@@ -79,12 +79,14 @@ class PartWriter:
 
 def open_part_writer(path: Path, schema: pa.Schema, is_small: bool = False) -> pq.ParquetWriter:
     names = [name for name in schema.names if name not in (HASH_COLUMN, *_COUNTERS)]
+    # What a small batch's metadata would save is less than zstd takes to start.
+    packed = [name for name in schema.names if not is_small or name == HASH_COLUMN or not name.startswith("_metadata_")]
     return pq.ParquetWriter(
         str(path),
         schema,
         filesystem=pyarrow.fs.LocalFileSystem(),  # Or it looks at the disk, and tries the path as a URL.
-        compression="zstd",
-        compression_level=1,
+        compression=dict.fromkeys(packed, "zstd"),
+        compression_level=dict.fromkeys(packed, 1),
         # A few rows are both smaller and quicker to write without dictionaries.
         use_dictionary=[name for name in names if not is_small or name.startswith("_metadata_")],
         dictionary_pagesize_limit=MIB // 8,

@@ -163,8 +163,10 @@ def described(part: Path) -> dict[str, str | int]:
 
 
 def _all_described(parts: list[Path]) -> list[dict[str, str | int]]:
+    if len(parts) < 2:
+        return list(map(described, parts))
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        return list((threads.map if len(parts) > 1 else map)(described, parts))
+        return list(threads.map(described, parts))
 
 
 def _has_values(values: pa.Array, records: Records) -> bool:
