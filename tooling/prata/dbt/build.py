@@ -3,14 +3,16 @@
 import functools
 import json
 import tempfile
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from prata.dbt import head_start, internals
 from prata.dbt.process import hosting_dbt
+from prata.engines.base import Warehouse
 from prata.project import Project, dbt_variable
 from prata.support.errors import PrataError, UsageError
 
@@ -60,6 +62,15 @@ def dbt_build(
 def parse_ahead() -> None:
     """After the generated files have changed: dbt keeps what it has parsed for the build."""
     head_start.prepare(_parse)
+
+
+@contextmanager
+def importing_ahead(warehouse: Warehouse) -> Iterator[None]:
+    """Spark's first statements take seconds, in which Python only waits. The build meets any fault again."""
+    with ThreadPoolExecutor(1) as thread:
+        if warehouse.engine == "spark":
+            thread.submit(internals.import_for, "spark")
+        yield
 
 
 def _parse(project: Project) -> None:

@@ -32,10 +32,14 @@ def import_dbt() -> None:
 
     BaseConfig.lazy_compilation = True  # Most of dbt's classes ask for it, and the others take a fifth of the time.
     gc.disable()
-    for module in ("dbt.cli.main", "dbt.task.build", "dbt.adapters.duckdb"):
-        importlib.import_module(module)
+    import_for("duckdb")
     gc.freeze()
     gc.enable()
+
+
+def import_for(adapter: str) -> None:
+    for module in ("dbt.cli.main", "dbt.task.build", f"dbt.adapters.{adapter}"):
+        importlib.import_module(module)
 
 
 def invoke(arguments: Sequence[str], on_start: Callable[[str], None] | None = None) -> Any:

@@ -11,7 +11,7 @@ from prata.control.names import StoredNames
 from prata.control.tables import LOADS, Control, Row
 from prata.control.work import find_work
 from prata.dbt import head_start
-from prata.dbt.build import NodeResult, dbt_build, parse_ahead
+from prata.dbt.build import NodeResult, dbt_build, importing_ahead, parse_ahead
 from prata.engines.base import Warehouse
 from prata.engines.connect import open_warehouse
 from prata.generate.files import generate_files, has_own_nodes
@@ -124,7 +124,7 @@ def build_and_scan(
     silver = [entity for entity in chosen if entity.rules]
     problems = screen(project, silver)
     ingested = with_problems(ingested, problems)
-    with open_warehouse(project) as warehouse:
+    with open_warehouse(project) as warehouse, importing_ahead(warehouse):
         load_dbt_artifacts(project, warehouse)  # Of a plain `dbt build`, before this one overwrites them.
         control, green = Control(warehouse), entities_with_current_green_tests(warehouse)
         green -= {result.entity for result in ingested if result.landed}
