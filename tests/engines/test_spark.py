@@ -11,6 +11,9 @@ import pytest
 from prata.dbt.macros import open_macros
 from prata.engines.connect import open_warehouse
 from prata.generate.rules import with_spark_sql
+from prata.quality.inventory import Inventory
+from prata.quality.profile import EXACT_UP_TO_ROWS, _measure
+from prata.support import clock
 from prata.support.errors import PrataError
 from prata.support.privacy_key import privacy_key
 from support import user_sql
@@ -18,6 +21,7 @@ from support.copies import CLIENTS, KEY
 from support.parity import ENTITIES, build_models, load_dirty_batches, state
 from support.project import ScratchProject
 from support.residue import holders
+from support.value_reader import PT_BR
 
 pytestmark = pytest.mark.engines
 CPF = "39053344705"  # In no other table of the project.
@@ -97,6 +101,63 @@ def test_a_transform_runs_translated_or_says_why_not(spark):
             transformed("strip_accents(value)")
         with pytest.raises(PrataError, match="Run `prata generate`"):
             macros.call("prata_user_sql", rules={"name": "t", "delete_when": "true"}, key="delete_when")
+
+
+def test_a_large_load_looks_up_what_a_small_one_reads(spark):
+    texts = ["1.000", "1,5", " 7 ", "dez", "", None]
+    cells = itertools.product(texts, [True, False], [1, 2])
+    records = [{"n": n, "raw_0": raw, "typed_0": typed, "_origin": at} for n, (raw, typed, at) in enumerate(cells)]
+    types = {"n": "integer", "raw_0": "string", "typed_0": "boolean", "_origin": "integer"}
+    evidence = "(select 2L as _origin, 'open' as convention_0)"
+    with open_macros(spark.project) as macros:
+        rows = f"({macros.call('prata_records', records=records, types=types)})"
+        given = {"columns": [{"name": "x", "type": "double", "required": True}], "rows": rows, "evidence": evidence}
+        lookups = macros.call("prata_stage_lookups", name="large", reading=PT_BR, records=10**7, **given)
+        small, large = (
+            macros.fetch(macros.call("prata_values_sql", reading=reading, keep=["n"], **given) + " order by n")
+            for reading in (PT_BR, PT_BR | {"lookups": lookups})
+        )
+    assert lookups
+    assert large == small
+    assert [row["error_0"] or row["value_0"] for row in large[:4]] == [1, 1, 1000, "ambiguous_value"]
+    assert large[-1]["error_0"] == "missing_required"
+
+
+def test_rows_that_share_only_their_number_are_not_joined(spark):
+    records = "(select * from values (1, 0L), (0, shiftleft(1L, 36)) as t (_origin, _metadata_row_number))"
+    values = "(select * from values ('x', null), (null, 'x') as t (a, b))"
+    with open_macros(spark.project) as macros:
+        conditions = {
+            records: macros.call("prata_same_record", left="l", right="r"),
+            values: macros.call("prata_same_values", left="l", right="r", names={"a": "a", "b": "b"}),
+        }
+        for rows, condition in conditions.items():
+            assert macros.fetch(f"select count(*) as n from {rows} as l join {rows} as r on {condition}") == [{"n": 2}]
+
+
+@pytest.mark.parametrize(("place", "text"), [(1, "0"), (3, "/0"), (-3, ",")])
+def test_text_is_found_at_the_place_where_duckdb_finds_it(spark, twin, place, text):
+    texts = ["", ",", ",5", ",50", "1,5", "1,50", "é,€é", "0", "/0", "é1/0", "01/02", "1/02"]
+    found = []
+    for project in (spark, twin):
+        with open_macros(project.project) as macros:
+            rows = macros.call("prata_records", records=[{"t": each} for each in texts], types={"t": "string"})
+            condition = macros.call("prata_has_at", sql="t", place=place, text=text)
+            found.append({row["t"] for row in macros.fetch(f"select t from ({rows}) as texts where {condition}")})
+    assert found[0] == found[1] != set()
+
+
+def test_a_large_table_is_profiled_as_on_duckdb(spark, twin):
+    found, estimates, now = [], [], clock.now()
+    for project in (spark.project, twin.project):
+        with open_warehouse(project) as warehouse:
+            rows = _measure(warehouse, Inventory(project, warehouse, ()), "fin.merged", EXACT_UP_TO_ROWS + 1, now)
+        assert all(row["distintos_aproximados"] for row in rows)
+        estimates.append([row.pop("distintos") for row in rows])
+        found.append([row | {"tipo": None} for row in rows])
+    assert found[0] == found[1]
+    assert estimates[0] == pytest.approx(estimates[1], abs=1)
+    assert found[0][0]["minimo"] < found[0][0]["maximo"]
 
 
 def test_nfc_is_pythons(spark, twin):

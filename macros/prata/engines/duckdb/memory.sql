@@ -12,7 +12,7 @@
   {% for table in tables %}
     {% set width %}
       select 0 {% for column in columns if column.type == 'string' -%}
-        + try_cast(regexp_extract(cast(stats({{ adapter.quote(column.name) }}) as varchar), '(?i)max.string.length\D+(\d+)', 1) as double)
+        + try_cast(regexp_extract(cast(stats({{ adapter.quote(column.name) }}) as varchar), '(?i)max.string.length.?: (\d+)', 1) as double)
       {% endfor %} as width from {{ table }} limit 1
     {% endset %}
     {% do widths.append(width) %}
