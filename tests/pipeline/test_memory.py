@@ -38,3 +38,12 @@ def test_the_limit_comes_back_however_often_it_is_lowered(scratch):
         for _ in range(5):
             limit_while_picking(macros, "'x'")
         assert macros.fetch(f"select {LIMIT} as bytes")[0]["bytes"] > 3.75 * 2**30  # Read twice, in tenths.
+
+
+def test_a_table_may_have_more_columns_than_an_expression_has_levels(scratch):
+    columns = [{"name": f"t{n}", "type": "string"} for n in range(1100)]
+    texts = ", ".join(f"'x' as {column['name']}" for column in columns)
+    with open_macros(scratch.project) as macros:
+        macros.call("prata_execute", sql=f"create table wide as select {texts}")
+        staged = macros.call("prata_stage_picked", name="picked", sql="from wide", tables=["wide"], columns=columns)
+        assert macros.fetch(f"select t1099 from {staged}") == [{"t1099": "x"}]

@@ -8,16 +8,17 @@
 
 {# A thread holds a few copies of 2,048 rows at once. Where the longest texts are not known, the limit stays. #}
 {% macro default__prata_stage_picked(name, sql, tables, columns) %}
-  {% set widths = [] %}
-  {% for table in tables %}
-    {% set width %}
-      select 0 {% for column in columns if column.type == 'string' -%}
-        + try_cast(regexp_extract(cast(stats({{ adapter.quote(column.name) }}) as varchar), '(?i)max.string.length.?: (\d+)', 1) as double)
-      {% endfor %} as width from {{ table }} limit 1
-    {% endset %}
-    {% do widths.append(width) %}
-  {% endfor %}
-  {% set widest = '(select case when count(width) = count(*) then max(width) end from (' ~ prata_union(widths) ~ '))' %}
+  {% set widest %}
+    (select case when count(width) = count(*) then sum(width) end from (
+      {% for table in tables %}
+      select unnest(widths) as width from (
+        select [0{% for column in columns if column.type == 'string' %},
+          try_cast(regexp_extract(cast(stats({{ adapter.quote(column.name) }}) as varchar), '(?i)max.string.length.?: (\d+)', 1) as double)
+        {%- endfor %}] as widths from {{ table }} limit 1
+      ) {{ 'union all' if not loop.last }}
+      {% endfor %}
+    ))
+  {% endset %}
   {% set is_lowered = prata_lower_limit('2 * staged', '2e6 * %d + 8 * 2048 * %s' % (columns | length, widest)) %}
   {% set staged = prata_stage(name, sql) %}
   {% do prata_configure_engine() if is_lowered %}
