@@ -1,6 +1,7 @@
 """Runs the benchmarks, checks that their results agree, and prints the table of docs/performance.md."""
 
 import argparse
+import compileall
 import contextlib
 import os
 import platform
@@ -9,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
+import prata
 from benchmarks import contracts, drafts, erasure, formats, loads, overhead, serving, shapes, spark
 from benchmarks.measure import Stopwatch
 
@@ -125,6 +127,7 @@ def main() -> None:
     parser.add_argument("--invoices", type=int, default=20_000)
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the inputs for the next time")
     options = parser.parse_args()
+    compileall.compile_dir(Path(prata.__file__).parent, quiet=1)  # As pip does for all but an editable install.
     with contextlib.nullcontext(options.keep) if options.keep else tempfile.TemporaryDirectory() as folder:
         Path(folder).mkdir(exist_ok=True)
         setup = loads.Setup(Path(folder).resolve(), options.rows, options.batches, options.invoices, Stopwatch())

@@ -3,7 +3,7 @@
 import functools
 import json
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -40,11 +40,11 @@ def dbt_build(
     exclude: Sequence[str] = (),
     show_log: bool = False,
     full_refresh: bool = False,
-    meanwhile: Callable[[], object] = lambda: None,
+    meanwhile: Iterable[None] = (),
 ) -> tuple[NodeResult, ...]:
     """dbt's log goes to logs/dbt.log, and to the terminal only when asked for.
 
-    `meanwhile` is called if dbt has a process of its own.
+    If dbt has a process of its own, this one takes the steps of `meanwhile` for as long as it waits.
     """
     if dbt_variable("SAMPLE") or (dbt_variable("EMPTY") or "0").lower() not in ("0", "false", "f", "no", "n", "off"):
         raise UsageError("With DBT_EMPTY or DBT_SAMPLE (or DBT_ENGINE_…) set, dbt would load nothing. Unset it.")

@@ -8,7 +8,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any, TypeVar
@@ -20,6 +20,7 @@ T = TypeVar("T")
 _PR_SET_PDEATHSIG = 1
 _KILLED = -9
 _SECONDS_TO_END = 5
+_SECONDS_BETWEEN_STEPS = 0.25
 _waiting: list[tuple[Any, Connection]] = []
 """The process and the way to it, until it has had its one call."""
 
@@ -52,14 +53,16 @@ def prepare(work: Callable[[Project], object]) -> None:
             pipe.send((work, None))
 
 
-def call(work: Callable[..., T], project: Project, *arguments: object, meanwhile: Callable[[], object]) -> T:
+def call(work: Callable[..., T], project: Project, *arguments: object, meanwhile: Iterable[None]) -> T:
     if not _waiting:
         return work(project, *arguments)
     process, pipe = _waiting.pop()
     try:
         with suppress(OSError):  # Its end shows below.
             pipe.send((work, arguments))
-        meanwhile()
+        for _ in meanwhile:
+            if pipe.poll(_SECONDS_BETWEEN_STEPS):
+                break
         outcome: T | Exception = pipe.recv()
     except KeyboardInterrupt:
         process.terminate()

@@ -140,7 +140,7 @@ def build_and_scan(
         project.progress("starting dbt")
         select = [] if selected is None else [f"tag:{entity.model_name}+" for entity in silver]
         exclude = [f"tag:{entity.model_name}" for entity in silver if entity.id in idle]
-        built = dbt_build(project, select, exclude, show_dbt_log, meanwhile=import_soda)
+        built = dbt_build(project, select, exclude, show_dbt_log, meanwhile=_beside_dbt(project))
         nodes = without_personal_values(project, entities, built)
     head_start.dismiss()
 
@@ -151,6 +151,13 @@ def build_and_scan(
         statuses = read_status(project, warehouse, chosen).entities
     outcomes = tuple(EntityOutcome(status, _work(totals[status.entity], earlier[status.entity])) for status in statuses)
     return RunResult(outcomes, tuple(ingested), nodes, scan, purged)
+
+
+def _beside_dbt(project: Project) -> Iterator[None]:
+    from prata.engines.duckdb.write_behind import writing_behind  # DuckDB must not be imported before the fork.
+
+    import_soda()
+    yield from writing_behind(project)
 
 
 def _totals(warehouse: Warehouse) -> dict[str, list[Row]]:

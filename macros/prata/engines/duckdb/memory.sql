@@ -6,8 +6,9 @@
   {% do prata_lower_limit('case when staged > 1e9 then staged end', '2e6 * %d' % columns) %}
 {% endmacro %}
 
-{# A thread holds a few copies of 2,048 rows at once. Where the longest texts are not known, the limit stays. #}
+{# A thread holds a few copies of 2,048 rows at once. Where the longest texts are not known, as in a lake, the limit stays. #}
 {% macro default__prata_stage_picked(name, sql, tables, columns) %}
+  {% if prata_is_lake() %}{% do return(prata_stage(name, sql)) %}{% endif %}
   {% set widest %}
     (select case when count(width) = count(*) then sum(width) end from (
       {% for table in tables %}

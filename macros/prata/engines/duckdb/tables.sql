@@ -14,8 +14,7 @@
       drop either, and every later load reads it whole. What a batch's rows share is in runs. DuckLake has no such setting. #}
   {% set plain = prata_hash_column_names() + (key if key | length == 1 and columns[key[0]] == 'varchar' else []) %}
   {% set in_runs = ['_metadata_ingestion_at', '_metadata_as_of', '_metadata_processed_at', '_metadata_is_reprocess'] %}
-  {% set compression = {} if adapter.is_ducklake(api.Relation.create(database=target.database))
-    else dict(dict.fromkeys(plain, 'uncompressed'), **dict.fromkeys(in_runs, 'rle')) %}
+  {% set compression = {} if prata_is_lake() else dict(dict.fromkeys(plain, 'uncompressed'), **dict.fromkeys(in_runs, 'rle')) %}
   {% set sql %}
     create {{ what }} {{ table }} (
     {%- for name, type in columns.items() %}
@@ -29,3 +28,5 @@
   {% do default__prata_create_table(table, columns, 'or replace table', key=key) %}
   {% if rows %}{% do prata_execute('insert into ' ~ table ~ ' ' ~ rows) %}{% endif %}
 {% endmacro %}
+
+{% macro prata_is_lake() %}{% do return(adapter.is_ducklake(api.Relation.create(database=target.database))) %}{% endmacro %}
