@@ -45,7 +45,6 @@
   {% set rewritten = prata_rewritten(entity) %}
   {% set was_sound = attempts and extent.mode == 'increment' and prata_has_proven_keys(entity, stored_columns) %}
 
-  {% do prata_bound_memory(entity.columns | length) %}
   {% do prata_renew_lease(starts_writing=true) %}
   {% do prata_begin() %}
   {% do prata_follow_erasures(entity, rewritten) if rewritten %}

@@ -19,6 +19,7 @@
     {% do removed.update({name: prata_stage_removed(entity, name, change[name]) if change[name] and not change.from_nothing else none}) %}
   {% endfor %}
 
+  {% do prata_bound_memory(entity.columns | length) %}
   {% for target in targets %}
     {% set rows = change[target.takes] and prata_shaped_sql(entity, target.shape, change[target.takes]) %}
     {% if is_new %}
