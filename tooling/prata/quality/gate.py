@@ -19,7 +19,7 @@ from prata.wording.batches import explain_hold
 from prata.wording.checks import CONDITIONS
 
 _UNMET = {
-    "loads_processed": "no batch is accepted yet, a batch is held, or the latest build failed",
+    "loads_processed": "no batch is accepted yet, a batch is held, or the latest build failed or did not end",
     "schema_valid": "a held batch has an incompatible schema",
     "types_converted": "a column lacks the contract's type",
     "deduplication_applied": "a key stands twice",
